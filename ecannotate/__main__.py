@@ -1,0 +1,3 @@
+from ecannotate.cli.main import run
+
+run()

@@ -1,0 +1,1 @@
+"""Scores for predictions against known labels."""

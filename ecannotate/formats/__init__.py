@@ -1,0 +1,1 @@
+"""Readers and writers for every file that ecannotate touches."""

@@ -1,0 +1,1 @@
+"""Torch modules: the encoders, double-scale attention, the classifiers and the ranker."""

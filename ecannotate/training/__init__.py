@@ -1,0 +1,1 @@
+"""Pre-training, fine-tuning, calibration and reference sets."""

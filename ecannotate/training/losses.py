@@ -1,0 +1,53 @@
+"""What the classifiers and the attention are taught."""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ecannotate.network.tree import ClassTree
+from ecannotate.records import LabelledProtein, Site
+
+
+def targets_of(nodes: Sequence[Sequence[int]], like: Tensor) -> Tensor:
+    """Each example's true nodes as ones in a matrix shaped like the logits."""
+    targets = torch.zeros_like(like)
+    rows = [row for row, own in enumerate(nodes) for _ in own]
+    targets[rows, [node for own in nodes for node in own]] = 1
+    return targets
+
+
+def tree_loss(logits: Tensor, targets: Tensor, tree: ClassTree) -> Tensor:
+    """Enzyme-or-not, plus cross-entropy at every level that a label reaches."""
+    loss = F.binary_cross_entropy_with_logits(logits[:, 0], targets[:, 0])
+    for level in tree.levels[1:]:
+        shares = targets[:, level] / targets[:, level].sum(1, keepdim=True).clamp_min(1)
+        weight = 1.0 if level == tree.levels[-1] else 0.5
+        loss = loss - weight * (shares * logits[:, level].log_softmax(1)).sum(1).mean()
+    return loss
+
+
+def site_loss(
+    log_attention: Tensor,
+    proteins: Sequence[LabelledProtein],
+    spans: Sequence[slice],
+    scales: tuple[int, ...],
+) -> Tensor:
+    """-log W at each known site's middle and nearest scale, summed over the proteins."""
+    cells, weights = [], []
+    for row, (protein, span) in enumerate(zip(proteins, spans, strict=True)):
+        sites = [site for site in protein.sites if span.start < site.middle <= span.stop]
+        total = max(1.0, sum(map(_weight, sites)))
+        cells += [(row, site.middle - 1 - span.start, site.nearest_scale(scales)) for site in sites]
+        weights += [_weight(site) / total for site in sites]
+    if not cells:
+        return log_attention.new_zeros(())
+    return -(log_attention[tuple(torch.tensor(cells).T)] * log_attention.new_tensor(weights)).sum()
+
+
+def _weight(site: Site) -> float:
+    """Catalytic residues come first; lone binding residues are many, and say least."""
+    if site.kind == "active":
+        return 1.0
+    return 0.3 if site.end > site.start else 0.05
