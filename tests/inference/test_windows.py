@@ -1,0 +1,14 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ecannotate.inference.windows import windows
+
+
+@given(st.integers(1, 100_000), st.sampled_from([512, 1022]))
+def test_windows_keep_every_residue_once_and_in_context(length, limit):
+    parts = windows(length, limit)
+    assert [w.keep_start for w in parts] + [length] == [0] + [w.keep_end for w in parts]
+    for window in parts:
+        assert 0 <= window.start < window.end <= min(length, window.start + limit)
+        assert window.keep_start == 0 or window.keep_start - window.start >= 40
+        assert window.keep_end == length or window.end - window.keep_end >= 40
