@@ -91,9 +91,7 @@ def main():
         table.append([band, inside.sum(), *(f"{100 * hit[inside].mean():.1f}" for hit in right)])
     print_table(["Identity to training", "Proteins", *guesses], table)
     for path, own in calls.items():
-        print(
-            f"{path}: the same call and numbers as float32 for {100 * np.mean(own == calls['float32']):.1f}%"
-        )
+        print(f"{path}: calls as float32 for {100 * np.mean(own == calls['float32']):.1f}%")
 
 
 if __name__ == "__main__":

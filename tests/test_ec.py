@@ -43,4 +43,4 @@ def test_names():
 
 def test_order():
     numbers = ["1.1.1.-", "1.1.1.2", "1.1.1.10", "1.1.1.300", "1.1.1.n1", "1.2.1.1", "1.14.1.1"]
-    assert sorted(numbers[::-1], key=ec.sort_key) == numbers
+    assert sorted(set(numbers), key=ec.sort_key) == numbers

@@ -82,9 +82,16 @@ def _load_esm(folder: Path, layers: int) -> LoadedEncoder:
         encoder = EsmEncoder(config)
         with ExitStack() as stack:
             opened = [stack.enter_context(safe_open(file, "pt")) for file in files]
-            homes = {name: file for file in opened for name in file.keys()}  # noqa: SIM118
-            encoder.load_published(lambda name: homes[name].get_tensor(name))
+            homes = {_usual(name): (file, name) for file in opened for name in file.keys()}  # noqa: SIM118
+            encoder.load_published(lambda name: safe_open.get_tensor(*homes[name]))
     except (msgspec.DecodeError, SafetensorError, KeyError, RuntimeError) as error:
         cause = str(error).partition("\n")[0]
         raise ModelError(f"{folder}: damaged, or not an ESM-2 checkpoint ({cause})") from error
     return LoadedEncoder(encoder, config, folders.sha256(files[0]) == hub.WEIGHTS_SHA256)
+
+
+def _usual(name: str) -> str:
+    """`save_pretrained` can write a layer norm's weight and bias as gamma and beta."""
+    return name.replace("LayerNorm.gamma", "LayerNorm.weight").replace(
+        "LayerNorm.beta", "LayerNorm.bias"
+    )

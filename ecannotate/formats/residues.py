@@ -37,12 +37,12 @@ def clean(identifier: str, text: str, source: str = "", unread: int = 0) -> Prot
 def _problem(sequence: str, length: int) -> str:
     if not length:
         return "empty sequence"
-    if length < MIN_LENGTH:
-        return f"fewer than {MIN_LENGTH} residues"
     bases = [sequence.count(base) for base in "ACGTU"]
     # Three kinds of base, so that poly-alanine or a Gly-Ala repeat stays a protein.
     if sum(bases) + sequence.count("N") >= _MOSTLY * len(sequence) and bases.count(0) <= 2:
         return NUCLEOTIDES
+    if length < MIN_LENGTH:
+        return f"fewer than {MIN_LENGTH} residues"
     if length > MAX_LENGTH:
         return f"over {MAX_LENGTH:,} residues"
     if sequence.count("X") >= _MOSTLY * length:

@@ -1,5 +1,6 @@
 """The predictions table: one row per record under one header line."""
 
+import csv
 import re
 from collections.abc import Iterable, Iterator
 from typing import TextIO, TypeVar, cast, get_args
@@ -95,21 +96,28 @@ def read_rows(path: PathLike) -> Iterator[tuple[int, dict[str, str]]]:
         lines = ((n, line.rstrip("\n")) for n, line in enumerate(text, 1) if line.strip())
         _, first = next(lines, (0, ""))
         require_text(first, path)
-        header = [cell.strip().lower() for cell in first.split("\t")]
+        # We quote nothing, so a quote is part of an ID, unless R or a spreadsheet quoted it all.
+        quoted = first.startswith('"')
+        header = _cells(first.lower(), quoted)
         if absent := [column for column in _REQUIRED if column not in header]:
             raise InputError(
                 f"{name}: not a tab-separated table from 'ecannotate predict' "
                 f"(its first line has no column {absent[0]!r})"
             )
         for line_number, line in lines:
-            cells = line.split("\t")
+            cells = _cells(line, quoted)
             if line == first:  # Tables joined with cat repeat their header.
                 continue
             if len(cells) != len(header):
                 raise InputError(
                     f"{name}: line {line_number}: {len(cells)} cells under {len(header)} columns"
                 )
-            yield line_number, dict(zip(header, map(str.strip, cells), strict=True))
+            yield line_number, dict(zip(header, cells, strict=True))
+
+
+def _cells(line: str, quoted: bool) -> list[str]:
+    cells = next(csv.reader([line], delimiter="\t")) if quoted else line.split("\t")
+    return [cell.strip() for cell in cells]
 
 
 def _from_cells(row: dict[str, str]) -> Prediction:

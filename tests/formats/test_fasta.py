@@ -123,6 +123,7 @@ def test_a_huge_record_is_not_held(tmp_path):
     ("data", "cause"),
     [
         (b">a\nACGTACGTACGTAAGT\n>b\n\n", "DNA"),
+        (b">a\nACGTA\n>b\nCCGCC\n", "DNA"),
         (b"@read\nACGT\n+\n>III\n", "FASTQ"),
         (b"LOCUS       X 5 bp\n", "GenBank"),
         (b"##gff-version 3\n##FASTA\n" + CLEAN, "GFF"),

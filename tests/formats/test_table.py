@@ -47,6 +47,13 @@ def test_only_formulas_change():
     ]
 
 
+def test_a_table_saved_again_with_quotes(tmp_path):
+    row = called("a", "1.1.1.1", "2.7.-.-")
+    quoted = '"' + text_of([row]).rstrip("\n").replace("\t", '"\t"').replace("\n", '"\r\n"') + '"'
+    (tmp_path / "out.tsv").write_text(quoted)
+    assert list(table.read_predictions(tmp_path / "out.tsv")) == [row]
+
+
 def test_tables_joined_with_cat(tmp_path):
     (tmp_path / "out.tsv").write_text(text_of([called("a")]) + text_of([called("b")]))
     assert [row.id for row in table.read_predictions(tmp_path / "out.tsv")] == ["a", "b"]
