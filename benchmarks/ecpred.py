@@ -7,7 +7,7 @@ import numpy as np
 from common import parser, print_table
 from xopen import xopen
 
-from ecannotate import Annotator
+from ecannotate import read_predictions
 
 
 def f1(true, called):
@@ -31,11 +31,10 @@ def main():
     with xopen(arguments.data / "ecpred.tsv.xz") as file:
         rows = [row for row in csv.DictReader(file, delimiter="\t") if row["Split"] == "test"]
     table = [["Always a transferase", *scores(rows, ["2"] * len(rows))]]
-    for name, homology in (("Network alone", False), ("With homology", True)):
-        annotator = Annotator(arguments.model, threads=arguments.threads, homology=homology)
-        predictions = (p for p, _ in annotator.annotate((r["Entry"], r["Sequence"]) for r in rows))
-        classes = [p.levels[0].number[0] if p.call == "enzyme" else "" for p in predictions]
-        table.append([name, *scores(rows, classes)])
+    for method in ("network-alone", "with-homology"):
+        predictions = read_predictions(arguments.model / f"test-{method}.tsv")
+        classes = {p.id: p.levels[0].number[0] if p.call == "enzyme" else "" for p in predictions}
+        table.append([method, *scores(rows, [classes.get(row["Entry"], "") for row in rows])])
     print_table(["Method", "Level 0 F1", "Level 1 macro F1"], table)
 
 

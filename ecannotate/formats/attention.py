@@ -1,6 +1,7 @@
 """The HDF5 file of double-scale attention matrices."""
 
-from collections.abc import Iterator
+import io
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,9 +30,34 @@ class AttentionHeader(NamedTuple):
     shard: str = ""
 
 
+class _HeldErrorFile(io.FileIO):
+    """Holds back a failed write, such as on a full disk, until `check`.
+
+    HDF5 writes from destructors, where h5py would print the error and carry on.
+    """
+
+    _error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        unwritten = memoryview(data).cast("B")
+        try:
+            while unwritten:
+                unwritten = unwritten[super().write(unwritten) :]
+        except OSError as error:
+            self._error = error.with_traceback(None)
+        return len(data)
+
+    def truncate(self, size: int | None = None) -> int:
+        return 0 if self._error else super().truncate(size)
+
+    def check(self) -> None:
+        if self._error:
+            raise self._error
+
+
 class AttentionWriter:
-    def __init__(self, file: h5py.File, header: AttentionHeader):
-        self._file = file
+    def __init__(self, file: h5py.File, header: AttentionHeader, check: Callable[[], None]):
+        self._file, self._check = file, check
         self._pending: list[Attention] = []
         self._pending_residues = 0
         file.attrs.update(header._asdict(), format_version=FORMAT_VERSION)
@@ -80,15 +106,18 @@ class AttentionWriter:
         start = len(dataset)
         dataset.resize(start + len(values), axis=0)
         dataset[start:] = values
+        dataset.flush()
+        self._check()
 
 
 @contextmanager
 def write_attention(path: Path, header: AttentionHeader) -> Iterator[AttentionWriter]:
-    # Through a Python file, a full disk is an OSError and no file lock is needed.
-    with path.open("w+b") as raw, h5py.File(raw, "w") as file:
-        writer = AttentionWriter(file, header)
-        yield writer
-        writer.flush()
+    with _HeldErrorFile(path, "w+") as raw:
+        with h5py.File(raw, "w") as file:
+            writer = AttentionWriter(file, header, raw.check)
+            yield writer
+            writer.flush()
+        raw.check()
 
 
 def read_attention(path: PathLike) -> Iterator[Attention]:

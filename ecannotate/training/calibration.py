@@ -24,15 +24,23 @@ from ecannotate.training.loop import Task, fit
 from ecannotate.training.run import Run
 from ecannotate.training.settings import Schedule
 
-Cases = Sequence[tuple[LabelledProtein, Reading]]
-
 _SCHEDULE = Schedule(8, 1024, 4e-3, "cosine", warmup_steps=50, weight_decay=0.1)
 _FORGOTTEN_SHARE = 0.1
 _SMALL_SET_SHARE = 0.03
+_RARITY_POWER, _COMMON = 0.2, 300
 # Real proteomes hold more non-enzymes than the training data does.
 _NON_ENZYME_WEIGHT = 1.3
 # A label such as 2.1.1.- more often lacks a number than hides one, but it is weak evidence.
-_BELOW_PARTIAL_WEIGHT = 0.25
+_BELOW_PARTIAL_WEIGHT = 0.1
+
+
+class Case(NamedTuple):
+    protein: LabelledProtein
+    reading: Reading
+    weight: float
+
+
+Cases = Sequence[Case]
 
 
 class Rows(NamedTuple):
@@ -75,19 +83,24 @@ def calibrate(
     few = complete.select(
         rng.permutation(len(complete))[: 1 + int(_SMALL_SET_SHARE * len(complete))]
     )
-    pairs = list(zip(proteins, readings, strict=True))
-    unaware = [(p, replace(r, scores=np.where(forgotten, ABSENT, r.scores))) for p, r in pairs]
+    everyone = list(map(Case, proteins, readings, _weights(proteins, network.tree, examples)))
+    unaware = [
+        case._replace(
+            reading=replace(case.reading, scores=np.where(forgotten, ABSENT, case.reading.scores))
+        )
+        for case in everyone
+    ]
 
     def rows(cases: Cases, seen: Floats, references: References | None) -> Iterator[Rows]:
         return _rows(cases, EvidenceBuilder(network.tree, seen, references), references, run)
 
     with_homology = [
-        *rows(pairs, examples, shipped),
+        *rows(everyone, examples, shipped),
         *rows(unaware, examples * ~forgotten, complete),
-        *rows(pairs[::4], examples, few),
+        *rows(everyone[::4], examples, few),
     ]
     fit("ranker", _RankerTask(network.ranker, _joined(with_homology)), _SCHEDULE, run)
-    alone = _joined(list(rows(pairs, examples, None)))
+    alone = _joined(list(rows(everyone, examples, None)))
     fit("network-ranker", _RankerTask(network.network_ranker, alone), _SCHEDULE, run)
 
 
@@ -97,11 +110,11 @@ def _rows(
     search = HomologySearch(references) if references else None
 
     def gather(chunk: Cases) -> list[Rows]:
-        readings = [reading for _, reading in chunk]
+        readings = [case.reading for case in chunk]
         found = search.search(readings) if search else [NO_HITS] * len(chunk)
         return [
-            _labelled(protein, builder.build(reading, hits), builder.tree)
-            for (protein, reading), hits in zip(chunk, found, strict=True)
+            _labelled(case, builder.build(case.reading, hits), builder.tree)
+            for case, hits in zip(chunk, found, strict=True)
         ]
 
     chunks = list(chunked(cases, lambda _: 1, 32))
@@ -110,13 +123,25 @@ def _rows(
         yield from rows
 
 
-def _labelled(protein: LabelledProtein, evidence: Evidence, tree: ClassTree) -> Rows:
+def _weights(proteins: Sequence[LabelledProtein], tree: ClassTree, examples: Floats) -> list[float]:
+    """Enzymes of rare numbers count for more: new proteins are less like Swiss-Prot than it is."""
+    weights = np.full(len(proteins), _NON_ENZYME_WEIGHT)
+    enzymes = [row for row, protein in enumerate(proteins) if protein.numbers]
+    seen = np.array([examples[tree.nodes(proteins[row].numbers)].min() for row in enzymes])
+    rarity = (1 + seen.clip(1, _COMMON)) ** -_RARITY_POWER
+    weights[enzymes] = rarity / rarity.mean()
+    return list(weights)
+
+
+def _labelled(case: Case, evidence: Evidence, tree: ClassTree) -> Rows:
+    protein = case.protein
     truth = ec.closure(protein.numbers)
     numbers = [tree.numbers[node] for node in evidence.nodes.tolist()]
     true = np.array([number in truth for number in numbers], np.float32)
     weight = true[evidence.parents]
     weight[[ec.parent(number) in protein.numbers for number in numbers]] = _BELOW_PARTIAL_WEIGHT
-    weight[0] = 1.0 if protein.numbers else _NON_ENZYME_WEIGHT
+    weight[0] = 1
+    weight *= case.weight
     used = weight > 0
     return Rows(evidence.features[used], true[used], weight[used])
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -9,10 +10,12 @@ import numpy as np
 
 from ecannotate import ec
 from ecannotate.evaluation.metrics import Estimate, Scores, score
+from ecannotate.formats import table
+from ecannotate.formats.output import Outputs
 from ecannotate.formats.references import References
 from ecannotate.inference.compute import chunked
 from ecannotate.inference.decision import decide
-from ecannotate.inference.judge import judge_for
+from ecannotate.inference.judge import Verdict, judge_for
 from ecannotate.inference.motifs import PEAK_OVER_MEAN, motifs_in
 from ecannotate.inference.reading import Reading
 from ecannotate.network.classifiers import Network
@@ -49,33 +52,46 @@ def scores_on_test(
     readings: Sequence[Reading],
     run: Run,
 ) -> dict[str, Any]:
-    """Scores for whole proteins and for halves, by the network alone and with the references."""
+    """Scores for whole proteins and for halves, by the network alone and with the references.
+
+    The whole proteins' rows are written beside the model, for scoring by other protocols.
+    """
+    judges = {"network alone": judge_for(network, None)}
+    if references:
+        judges["with homology"] = judge_for(network, references)
     report: dict[str, Any] = {}
     for origin, name in (("corpus", "whole proteins"), ("fragment", "random halves")):
-        cases = [
-            (p.numbers, r) for p, r in zip(proteins, readings, strict=True) if p.origin == origin
-        ]
+        cases = [(p, r) for p, r in zip(proteins, readings, strict=True) if p.origin == origin]
         if not cases:
             continue
-        labels, chosen = zip(*cases, strict=True)
-        report[name] = {"accuracy given the parent": _given_parent(network.tree, labels, chosen)}
-        report[name]["network alone"] = _judged(network, None, labels, chosen, run)
-        if references:
-            report[name]["with homology"] = _judged(network, references, labels, chosen, run)
+        chosen, own_readings = zip(*cases, strict=True)
+        labels = [protein.numbers for protein in chosen]
+        report[name] = {
+            "accuracy given the parent": _given_parent(network.tree, labels, own_readings)
+        }
+        for method, judge in judges.items():
+            chunks = run.compute.map(judge.weigh, chunked(own_readings, lambda _: 1, 32))
+            verdicts = [verdict for chunk in chunks for verdict in chunk]
+            report[name][method] = _scores(labels, verdicts, run.preset.min_confidence)
+            if origin == "corpus":
+                _write_rows(f"test-{method.replace(' ', '-')}.tsv", chosen, verdicts, run)
     return report
 
 
-def _judged(
-    network: Network,
-    references: References | None,
-    labels: Sequence[tuple[str, ...]],
-    readings: Sequence[Reading],
-    run: Run,
-) -> dict[str, Any]:
-    judge = judge_for(network, references)
-    chunks = run.compute.map(judge.weigh, chunked(readings, lambda _: 1, 32))
-    verdicts = [verdict for chunk in chunks for verdict in chunk]
+def _write_rows(
+    name: str, proteins: Sequence[LabelledProtein], verdicts: list[Verdict], run: Run
+) -> None:
+    with Outputs() as outputs:
+        out = outputs.text(run.folder / name)
+        table.write_row(out, table.COLUMNS)
+        for protein, verdict in zip(proteins, verdicts, strict=True):
+            row = decide(verdict.probabilities, len(protein.sequence), run.preset.min_confidence)
+            table.write_row(out, table.to_cells(replace(row, id=protein.id)))
 
+
+def _scores(
+    labels: Sequence[tuple[str, ...]], verdicts: list[Verdict], min_confidence: float
+) -> dict[str, Any]:
     def scores_at(threshold: float, resamples: int) -> Scores:
         predictions = [decide(verdict.probabilities, 0, threshold) for verdict in verdicts]
         return score(labels, predictions, resamples)
@@ -93,7 +109,7 @@ def _judged(
         for threshold in _THRESHOLDS
     }
     return {
-        **scores_at(run.preset.min_confidence, _RESAMPLES),
+        **scores_at(min_confidence, _RESAMPLES),
         "by minimum confidence": by_threshold,
     }
 

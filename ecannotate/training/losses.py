@@ -18,9 +18,13 @@ def targets_of(nodes: Sequence[Sequence[int]], like: Tensor) -> Tensor:
     return targets
 
 
-def tree_loss(logits: Tensor, targets: Tensor, tree: ClassTree) -> Tensor:
-    """Enzyme-or-not, plus cross-entropy at every level that a label reaches."""
+def tree_loss(logits: Tensor, targets: Tensor, tree: ClassTree, margin: float = 0) -> Tensor:
+    """Enzyme-or-not, plus cross-entropy at every level that a label reaches.
+
+    True nodes must win by `margin`, which draws the embeddings of one number together.
+    """
     loss = F.binary_cross_entropy_with_logits(logits[:, 0], targets[:, 0])
+    logits = logits - margin * targets
     for level in tree.levels[1:]:
         shares = targets[:, level] / targets[:, level].sum(1, keepdim=True).clamp_min(1)
         weight = 1.0 if level == tree.levels[-1] else 0.5

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 
+import msgspec
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
@@ -79,7 +80,8 @@ class PooledProteins:
         network, preset = self._network, self._run.preset
         assert preset.classifier is not None
         torch.manual_seed(preset.seed)
-        network.classifier = TreeClassifier(network.encoder.width, preset.head, network.tree)
+        head = msgspec.structs.replace(preset.head, dropout=preset.classifier_dropout)
+        network.classifier = TreeClassifier(network.encoder.width, head, network.tree)
         rows = {sequence: views[0] for sequence, (views, _) in self._pooled.items()}
         fit(stage, ClassifierTask(network, train, validation, rows), preset.classifier, self._run)
         _fit_whitening(

@@ -18,10 +18,13 @@ from ecannotate.training.settings import Preset
 _VALIDATED = 2000
 _COMMON_LABEL = 30
 _CROPPED_SHARE = 0.3
+_MAX_REPEATS = 3.0
 
 
 class _TreeTask(Task):
     """Holds the training examples, then the validation ones."""
+
+    margin = 0.0
 
     def __init__(
         self,
@@ -38,11 +41,10 @@ class _TreeTask(Task):
         self.validated = list(range(len(train), len(self.proteins)))[
             :: 1 + len(validation) // _VALIDATED
         ]
-        # Very common labels are shown less: they teach little, and would drown the rare ones.
-        counts = Counter(protein.numbers for protein in train)
-        common = max(_COMMON_LABEL, 2 * len(train) / len(counts))
-        shares = [(common / counts[p.numbers]) ** 0.5 if p.numbers else 1 for p in train]
-        self.repeats = np.minimum(shares, 1.0)
+        labels = Counter(protein.numbers for protein in train)
+        self.label_sizes = np.array([labels[protein.numbers] for protein in train])
+        self.mean_label_size = len(train) / len(labels)
+        self.non_enzymes = np.array([not protein.numbers for protein in train])
 
     def pooled(self, examples: list[int]) -> tuple[list[int], Tensor, Tensor | float]:
         """The examples in some order, their pooled features, and any further loss."""
@@ -50,7 +52,7 @@ class _TreeTask(Task):
 
     def forward(self, examples: list[int]) -> Tensor:
         logits, targets, further = self._classify(examples)
-        return tree_loss(logits, targets, self.tree) + further
+        return tree_loss(logits, targets, self.tree, self.margin) + further
 
     def validate(self) -> dict[str, float]:
         if not self.validated:
@@ -87,8 +89,10 @@ class AttentionTask(_TreeTask):
         super().__init__(network, train, validation)
         self.encoder, self.pooler = network.encoder, network.pooler
         self.features, self.preset = features, preset
-        # Non-enzymes teach only one bit each, so they fill at most a third of a costly epoch.
-        others = np.array([not protein.numbers for protein in train])
+        # Epochs are costly, so what teaches little is thinned: common labels and non-enzymes.
+        common = max(_COMMON_LABEL, 2 * self.mean_label_size)
+        self.repeats = np.minimum((common / self.label_sizes) ** 0.5, 1.0)
+        others = self.non_enzymes
         self.repeats[others] = min(1.0, self.repeats[~others].sum() / 2 / max(1, others.sum()))
         self.repeats[[bool(protein.sites) for protein in train]] = 1.0
 
@@ -119,7 +123,9 @@ class AttentionTask(_TreeTask):
 
 
 class ClassifierTask(_TreeTask):
-    """Trains the classifier alone; an epoch is a hundred times cheaper."""
+    """Trains the classifier alone; an epoch is far cheaper."""
+
+    margin = 2.0
 
     def __init__(
         self,
@@ -130,6 +136,9 @@ class ClassifierTask(_TreeTask):
     ):
         super().__init__(network, train, validation)
         self.rows = torch.stack([pooled[protein.sequence] for protein in self.proteins])
+        # Rare labels are shown more, or common ones would drown them.
+        self.repeats = np.minimum((self.mean_label_size / self.label_sizes) ** 0.5, _MAX_REPEATS)
+        self.repeats[self.non_enzymes] = 1.0
 
     def pooled(self, examples: list[int]) -> tuple[list[int], Tensor, Tensor | float]:
         return examples, self.rows[examples], 0.0

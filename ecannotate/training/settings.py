@@ -61,6 +61,7 @@ class Preset(Settings, frozen=True):
     data: DataSettings
     training: Schedule
     classifier: Schedule | None = None
+    classifier_dropout: Share = 0.0
     pretraining: Schedule | None = None
     checkpoint_seconds: Weight = 120
 
