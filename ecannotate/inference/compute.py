@@ -1,6 +1,7 @@
 """Where and how the network runs: device, precision, threads and batches."""
 
 import ctypes
+import os
 import platform
 import re
 import threading
@@ -52,7 +53,7 @@ class Compute:
         self.half = fast and (self.is_gpu or _has_bfloat16())
         self._gpu_turn = threading.Lock()
         self._workers = ThreadPoolExecutor(self.threads, "ecannotate", torch.set_num_threads, (1,))
-        _keep_freed_memory()
+        _tune_memory()
 
     @property
     def precision(self) -> str:
@@ -160,8 +161,10 @@ def _has_bfloat16() -> bool:
     return bool(native and torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
-def _keep_freed_memory() -> None:
-    """glibc hands each large tensor back to the kernel; faulting it in again costs a tenth."""
+def _tune_memory() -> None:
+    # Torch keeps up to 1,024 oneDNN kernels with their buffers, in each thread.
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
+    # glibc hands each large tensor back to the kernel; faulting it in again costs a tenth.
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
         libc = ctypes.CDLL(None)
