@@ -16,6 +16,11 @@ from ecannotate.network.config import Settings
 
 FORMAT_VERSION = 1
 CONFIG = "config.json"
+_ALSO_WRITTEN = (
+    "model.safetensors", "encoder.safetensors", "labels.json", "references.tsv.gz",
+    "references.safetensors", "scores.json", "metrics.jsonl", "curves.png",
+    "test-network-alone.tsv", "test-with-homology.tsv",
+)  # fmt: skip
 
 
 class FolderConfig(Settings, frozen=True, kw_only=True):
@@ -51,9 +56,13 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
         partial.write_bytes(save(stored))
 
 
-def require_unfinished(folder: Path, *, overwrite: bool) -> None:
-    if (folder / CONFIG).exists() and not overwrite:
+def require_vacant(folder: Path) -> None:
+    """Refuses a folder with a finished model, or with any file that writing one would replace."""
+    if (folder / CONFIG).exists():
         raise InputError(f"{folder}: already holds a finished model; --overwrite replaces it")
+    for name in _ALSO_WRITTEN:
+        if (folder / name).exists():
+            raise InputError(f"{folder / name}: is in the way; --overwrite replaces it")
 
 
 def seal(folder: Path, config: FolderConfig, files: Iterable[str]) -> None:

@@ -30,7 +30,8 @@ def build_index(
     replace_references: bool = False,
 ) -> int:
     """Writes a model folder that knows these enzymes too, or only them; returns their count."""
-    folders.require_unfinished(folder, overwrite=options.overwrite)
+    if not options.overwrite:
+        folders.require_vacant(folder)
     enzymes = one_per_cluster(with_current_numbers(p for p in proteins if p.numbers))
     if not enzymes:
         raise InputError("no row has an EC number, so there is nothing to index")

@@ -16,7 +16,7 @@ import torch
 import torch.distributed as dist
 
 from ecannotate.errors import InputError
-from ecannotate.formats.folders import CONFIG, require_unfinished, write_json
+from ecannotate.formats.folders import CONFIG, require_vacant, write_json
 from ecannotate.inference.compute import Compute, Precision
 from ecannotate.progress import Progress, silent
 from ecannotate.training.settings import Preset
@@ -100,7 +100,9 @@ class Run:
             raise InputError(f"{stamp.parent}: holds something else; choose another output folder")
         unfinished = any(stamp.parent.glob("[!.]*.safetensors"))
         resuming = unfinished and self.options.resume
-        require_unfinished(self.folder, overwrite=self.options.overwrite or resuming)
+        is_ours = resuming or (stamp.exists() and not (self.folder / CONFIG).exists())
+        if not is_ours and not self.options.overwrite:
+            require_vacant(self.folder)
         if resuming and json.loads(stamp.read_bytes()) != digest.hexdigest():
             raise InputError(f"{self.folder}: that run began with other data or settings")
         if unfinished and not resuming and not self.options.overwrite:
@@ -112,8 +114,8 @@ class Run:
         if self.is_first and not resuming:
             self.discard_checkpoints()
             stamp.parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / METRICS).write_text("")
             write_json(stamp, digest.hexdigest())
+            (self.folder / METRICS).write_text("")
         self.wait_for_all()
 
     def discard_checkpoints(self) -> None:

@@ -54,7 +54,10 @@ def train(
         loaded = _starting_encoder(encoder, preset)
         if not folds:
             return _train_one(split(chosen, sites, preset.data, preset.seed), loaded, run)
-        folders.require_unfinished(folder, overwrite=False)
+        if (folder / folders.CONFIG).exists():
+            raise InputError(f"{folder}: holds a single model; choose another folder for the folds")
+        if not options.overwrite and not options.resume:
+            folders.require_vacant(folder)
         reports = []
         for number, test in enumerate(fold_groups(chosen, folds, preset.seed), 1):
             fold = replace(run, folder=folder / f"fold-{number}")

@@ -131,3 +131,13 @@ def test_bad_settings_are_named(cli, data, tmp_path):
         in cli("train", data / "few.tsv", "-o", tmp_path, "--config", tmp_path / "bad.toml").err
     )
     assert "ecannotate train enzymes.tsv -o my-model" in cli("train").err
+
+
+@pytest.mark.parametrize("command", ["train", "pretrain", "index"])
+def test_a_users_file_in_the_output_folder_is_safe(cli, data, paper, tmp_path, command):
+    (tmp_path / "labels.json").write_text("mine")
+    options = [] if command == "index" else paper
+    assert (
+        "labels.json: is in the way" in cli(command, data / "few.tsv", "-o", tmp_path, *options).err
+    )
+    assert (tmp_path / "labels.json").read_text() == "mine"
