@@ -12,7 +12,12 @@ from ecannotate.network.layers import DotProductAttention, Projection
 
 _GELU_MINIMUM = -0.17
 _GELU_ZERO_POINT = 32
-_SCORES_IN_CACHE = 400_000
+_SCORES_AT_ONCE = 1_000_000
+# A bfloat16's bits, read as an integer, are nearly 128 * (its log2 + 127).
+_BITS_PER_NAT = 128 * math.log2(math.e)
+_BITS_OF_ONE = 128 * 127
+# With no maximum subtracted, larger scores could leave bfloat16's range once summed.
+_LARGEST_SCORE = 128 * 105
 
 
 class Int8Projection(nn.Module):
@@ -36,11 +41,11 @@ class Int8Projection(nn.Module):
         step = (high - low) / 254
         zero = math.ceil(-low / step)
         bias = torch.add(self.bias, self.row_sums, alpha=-step * zero)
-        return self.multiply(x * (1 / step), zero, step, bias)
+        return self.multiply(torch.add(x.new_tensor(zero + 0.5), x, alpha=1 / step), step, bias)
 
-    def multiply(self, steps: Tensor, zero: int, step: float, bias: Tensor) -> Tensor:
+    def multiply(self, steps: Tensor, step: float, bias: Tensor) -> Tensor:
         # Going through int16 is several times faster than the direct cast.
-        codes = steps.add_(zero + 0.5).to(torch.int16).to(torch.uint8)
+        codes = steps.to(torch.int16).to(torch.uint8)
         product: Tensor = torch.ops.onednn.qlinear_pointwise(
             codes, step, 0, self.packed, self.scale, self.zeros, bias,
             1.0, 0, torch.float32, *self.activation,
@@ -55,34 +60,38 @@ class Int8AfterGelu(Int8Projection):
         step = x.amax(-1, keepdim=True) / (255 - _GELU_ZERO_POINT)
         step.clamp_min_(-_GELU_MINIMUM / _GELU_ZERO_POINT)
         offset = self.row_sums * -_GELU_ZERO_POINT
-        product = self.multiply(x.mul_(1 / step), _GELU_ZERO_POINT, 1.0, offset)
-        return product.mul_(step).add_(self.bias)
+        steps = x.mul_(1 / step).add_(_GELU_ZERO_POINT + 0.5)
+        product = self.multiply(steps, 1.0, offset)
+        return torch.addcmul(self.bias, product, step, out=product)
 
 
 class Bfloat16Attention(DotProductAttention):
     """Attention a few heads at a time, so that the scores stay in the core's cache.
 
-    The softmax is a bare `exp2`: a row of ones beside the values sums its denominator.
+    The softmax's exponential is a cast to an integer (Schraudolph 1999), which is within 3%
+    once normalised. A column of ones beside the values sums the denominator.
     """
 
     def forward(self, query: Tensor, key: Tensor, value: Tensor, real: Tensor) -> Tensor:
         _, length, heads, width = query.shape
-        queries, keys = torch.empty(2, heads, length, width, dtype=torch.bfloat16)
-        queries.copy_((query[0] * (math.log2(math.e) / math.sqrt(width))).transpose(0, 1))
+        queries, keys = both = torch.empty(2, heads, length, width, dtype=torch.bfloat16)
+        queries.copy_((query[0] * (_BITS_PER_NAT / math.sqrt(width))).transpose(0, 1))
         keys.copy_(key[0].transpose(0, 1))
+        longest = torch.linalg.vector_norm(both, dim=-1).amax(-1)
+        if float(longest.prod(0).amax()) > _LARGEST_SCORE:
+            return super().forward(query, key, value, real)
         values = torch.ones(heads, length, width + 1, dtype=torch.bfloat16)
         values[..., :width] = value[0].transpose(0, 1)
         values[:, int(real.sum()) :] = 0
         sums = torch.empty_like(values)
-        group = max(1, _SCORES_IN_CACHE // length**2)
+        group = min(heads, max(1, _SCORES_AT_ONCE // length**2))
+        scores = torch.empty(group, length, length, dtype=torch.bfloat16)
         parts = (part.split(group) for part in (queries, keys.mT, values, sums))
         for q, k, v, out in zip(*parts, strict=True):
-            torch.bmm(torch.bmm(q, k).exp2_(), v, out=out)
+            own = torch.bmm(q, k, out=scores[: len(q)])
+            torch.bmm(own.to(torch.int16).add_(_BITS_OF_ONE).view(torch.bfloat16), v, out=out)
         sums = sums.float().transpose(0, 1)
         totals = sums[..., width:].contiguous()
-        # With no maximum subtracted, extreme scores could leave bfloat16's range.
-        if not (float(totals.amin()) > 1e-30 and float(totals.amax()) < 1e30):
-            return super().forward(query, key, value, real)
         return sums[..., :width].contiguous().div_(totals).view(1, length, -1)
 
 

@@ -1,6 +1,7 @@
 """The first layers of ESM-2 (Lin et al. 2023)."""
 
 from collections.abc import Callable
+from typing import cast
 
 import torch
 import torch.nn.functional as F
@@ -26,8 +27,9 @@ class EsmLayer(nn.Module):
         self.up = Projection(width, config.feed_forward, norm=True, gelu=True)
         self.down = Projection(config.feed_forward, width)
 
-    def forward(self, x: Tensor, real: Tensor, rotation: Tensor) -> Tensor:
-        qkv = self.qkv(x).unflatten(-1, (3, self.heads, -1))
+    def forward(self, x: Tensor, qkv: Tensor, real: Tensor, rotation: Tensor) -> Tensor:
+        """Takes `self.qkv(x)` from the caller, who may have a cheaper way to it."""
+        qkv = qkv.unflatten(-1, (3, self.heads, -1))
         pairs = torch.view_as_complex(qkv[:, :, :2].float().unflatten(-1, (-1, 2)))
         query, key = torch.view_as_real(pairs * rotation).flatten(-2).to(qkv.dtype).unbind(2)
         x = x + self.out(self.attention(query, key, qkv[:, :, 2], real))
@@ -55,9 +57,12 @@ class EsmEncoder(Encoder):
         ends = (tokens != PAD).sum(1, keepdim=True) + 1
         framed = F.pad(F.pad(tokens, (1, 0), value=START), (0, 1), value=PAD).scatter(1, ends, END)
         real = framed != PAD
-        x = F.embedding(framed, self.embedding) * _UNMASKED_SCALE
-        for layer in self.layers:
-            x = layer(x, real, self.rotation[: x.shape[1]])
+        vocabulary = self.embedding * _UNMASKED_SCALE
+        x = F.embedding(framed, vocabulary)
+        for depth, layer in enumerate(cast(list[EsmLayer], self.layers)):
+            # The first layer's inputs are the few rows of the vocabulary.
+            qkv = layer.qkv(x) if depth else F.embedding(framed, layer.qkv(vocabulary))
+            x = layer(x, qkv, real, self.rotation[: x.shape[1]])
         return F.layer_norm(x[:, 1:-1], (self.width,))
 
     def load_published(self, tensor: Callable[[str], Tensor]) -> None:

@@ -85,6 +85,16 @@ def test_bfloat16_attention_even_with_extreme_scores(scale):
     )
 
 
+@pytest.mark.parametrize("score", [-400, -100, -70, 70, 100, 150, 400])
+def test_one_score_far_from_the_rest_is_not_wrapped_round(score):
+    query, key = torch.zeros(2, 1, 16, 1, 4)
+    query[0, 3, 0, 0], key[0, 5, 0, 0] = 2, score
+    arguments = query, key, torch.eye(16)[None, :, None, 2:6], torch.ones(1, 16, dtype=bool)
+    torch.testing.assert_close(
+        Bfloat16Attention()(*arguments), DotProductAttention()(*arguments), atol=0.01, rtol=0
+    )
+
+
 def test_attention_with_dropout_ignores_padding():
     query, key, value = torch.randn(3, 2, 9, 2, 4)
     arguments = query, key, value, torch.arange(9) < torch.tensor([[5], [9]])
