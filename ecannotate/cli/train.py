@@ -1,5 +1,6 @@
 """`ecannotate train`"""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -85,4 +86,5 @@ def command(
         )
     if scores:
         click.echo(held_out_table(scores))
-    log.info(f"finished {output}")
+    if os.environ.get("RANK", "0") == "0":  # Under torchrun, the others stop before the end.
+        log.info(f"finished {output}")
