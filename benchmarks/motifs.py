@@ -11,8 +11,8 @@ from common import parser, print_table, shipped_splits
 from ecannotate import Annotator, find_motifs
 from ecannotate.formats.labelled import read_labelled
 from ecannotate.inference.motifs import MAX_PEAKS, PEAK_OVER_MEAN, over_mean
+from ecannotate.training.losses import NEAR
 
-NEAR = 2
 MASKED_MOTIFS = 3
 MASKED_PROTEINS = 300
 SIZES = {"2 to 7": range(2, 8), "8 to 15": range(8, 16), "16 or more": range(16, 10**5)}

@@ -33,6 +33,8 @@ class HeadConfig(Settings, frozen=True):
     channels: tuple[Count, ...] = (80, 160, 320)
     """Of each scale's convolution."""
     bottleneck: Annotated[int, Meta(ge=0)] = 0
+    refiner: Annotated[int, Meta(ge=0)] = 0
+    """The width of a hidden layer beside the bottleneck; 0 is none."""
     detectors: Count = 512
     hidden: Count = 1024
     embedding: Count = 256

@@ -7,6 +7,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ecannotate.network.config import HeadConfig
+from ecannotate.network.layers import Dropout
+
+_REFINER_DROPOUT = 0.3
 
 
 class Scale(nn.Module):
@@ -29,11 +32,27 @@ class Scale(nn.Module):
         return feature
 
 
+class Refiner(nn.Module):
+    """A non-linear correction to the bottleneck. It adds nothing until it is trained."""
+
+    def __init__(self, inputs: int, hidden: int, outputs: int):
+        super().__init__()
+        self.up = nn.Linear(inputs, hidden)
+        self.dropout = Dropout(_REFINER_DROPOUT)
+        self.down = nn.Linear(hidden, outputs, bias=False)
+        nn.init.zeros_(self.down.weight)
+
+    def forward(self, x: Tensor) -> Tensor:
+        correction: Tensor = self.down(self.dropout(F.gelu(self.up(x))))
+        return correction
+
+
 class DoubleScaleAttention(nn.Module):
     def __init__(self, width: int, config: HeadConfig):
         super().__init__()
         inner = config.bottleneck or width
         self.bottleneck = nn.Linear(width, inner) if config.bottleneck else nn.Identity()
+        self.refiner = Refiner(width, config.refiner, inner) if config.refiner else None
         self.overall = nn.Linear(inner, config.feature_width)
         self.overall_norm = nn.LayerNorm(config.feature_width)
         self.scales = nn.ModuleList(
@@ -43,7 +62,10 @@ class DoubleScaleAttention(nn.Module):
 
     def forward(self, encoded: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
         """log W as (batch, length, scales), and the mixed feature at each position."""
-        x = self.bottleneck(encoded) * real[..., None]
+        x = self.bottleneck(encoded)
+        if self.refiner:
+            x = x + self.refiner(encoded)
+        x = x * real[..., None]
         overall = self.overall_norm(self.overall(x).float())
         features = torch.stack([scale(x) for scale in self.scales], dim=2)
         centre = (overall + features.sum(2)) / (len(self.scales) + 1)

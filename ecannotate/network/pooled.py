@@ -36,11 +36,15 @@ class Pooler(nn.Module):
         self.attention = DoubleScaleAttention(width, config)
         self.detectors = nn.Linear(width, config.detectors)
 
-    def forward(self, encoded: Tensor, real: Tensor) -> ResidueFeatures:
+    def standardised(self, encoded: Tensor) -> Tensor:
         encoded = (encoded - self.centre).div_(self.spread)
         device = encoded.device.type
         if torch.is_autocast_enabled(device):
             encoded = encoded.to(torch.get_autocast_dtype(device))
+        return encoded
+
+    def forward(self, encoded: Tensor, real: Tensor) -> ResidueFeatures:
+        encoded = self.standardised(encoded)
         detected = self.detectors(encoded)
         detected += torch.where(real, 0.0, ABSENT).to(detected.dtype)[..., None]
         return ResidueFeatures(real, encoded, detected, *self.attention(encoded, real))

@@ -9,6 +9,9 @@ from torch import Tensor
 from ecannotate.network.tree import ClassTree
 from ecannotate.records import LabelledProtein, Site
 
+NEAR = 2
+"""A peak within this many residues of an active site has found it."""
+
 
 def targets_of(nodes: Sequence[Sequence[int]], like: Tensor) -> Tensor:
     """Each example's true nodes as ones in a matrix shaped like the logits."""
@@ -48,6 +51,29 @@ def site_loss(
     if not cells:
         return log_attention.new_zeros(())
     return -(log_attention[tuple(torch.tensor(cells).T)] * log_attention.new_tensor(weights)).sum()
+
+
+def near_active_sites(
+    proteins: Sequence[LabelledProtein], spans: Sequence[slice], length: int
+) -> Tensor:
+    """(proteins, length): whether a position of the span is near an active site."""
+    near = torch.zeros(len(proteins), length, dtype=torch.bool)
+    for row, (protein, span) in enumerate(zip(proteins, spans, strict=True)):
+        for site in protein.sites:
+            if site.kind == "active" and span.start < site.middle <= span.stop:
+                at = site.middle - 1 - span.start
+                near[row, max(0, at - NEAR) : at + NEAR + 1] = True
+    return near
+
+
+def peak_loss(log_attention: Tensor, near: Tensor) -> Tensor:
+    """-log of all the attention near a protein's active sites, summed over those that have any.
+
+    One site is enough for it, so it asks for a top peak that is right, not for many peaks.
+    """
+    known = near.any(1)
+    inside = log_attention[known].masked_fill(~near[known, :, None], -torch.inf)
+    return -inside.flatten(1).logsumexp(1).sum()
 
 
 def _weight(site: Site) -> float:

@@ -1,4 +1,4 @@
-"""Trains the default kind of network: attention, classifier, rankers, references."""
+"""Trains the default kind of network: attention, sites, classifier, rankers, references."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -21,6 +21,7 @@ from ecannotate.training.loop import fit
 from ecannotate.training.pooled_tasks import AttentionTask, ClassifierTask
 from ecannotate.training.reference_set import references_from, shippable
 from ecannotate.training.run import Run
+from ecannotate.training.site_task import SiteTask
 from ecannotate.training.splits import Splits
 
 log = logging.getLogger(__name__)
@@ -33,7 +34,7 @@ Proteins = Sequence[LabelledProtein]
 
 
 def train_attention(network: PooledNetwork, splits: Splits, features: Features, run: Run) -> None:
-    """The costly stage, which all processes share."""
+    """The costly stages, which all processes share. The refiner learns from sites alone."""
     sample = splits.train[:: 1 + len(splits.train) // _STANDARDISING_PROTEINS]
     with torch.no_grad():
         encoded = torch.cat(
@@ -41,8 +42,13 @@ def train_attention(network: PooledNetwork, splits: Splits, features: Features, 
         )
     network.pooler.centre.copy_(encoded.mean(0))
     network.pooler.spread.copy_(encoded.std(0).clamp_min(1e-3))
+    if network.pooler.attention.refiner:
+        network.pooler.attention.refiner.requires_grad_(False)
     task = AttentionTask(network, splits.train, splits.validation, features, run.preset)
     fit("attention", task, run.preset.training, run)
+    if run.preset.sites and run.preset.site_weight and any(p.sites for p in splits.train):
+        network.pooler.attention.requires_grad_(True)
+        fit("sites", SiteTask(network, splits, features, run.preset), run.preset.sites, run)
     _round_to_half(network.pooler)
 
 

@@ -60,6 +60,7 @@ class Preset(Settings, frozen=True):
     head: HeadConfig
     data: DataSettings
     training: Schedule
+    sites: Schedule | None = None
     classifier: Schedule | None = None
     classifier_dropout: Share = 0.0
     pretraining: Schedule | None = None

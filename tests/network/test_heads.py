@@ -55,7 +55,8 @@ def test_double_scale_attention_follows_the_equations_under_padding(length):
 
 @pytest.mark.parametrize("span", [slice(None), slice(20, 50)])
 def test_pooling_ignores_padding_and_neighbours(span):
-    pooler = Pooler(12, HeadConfig("pooled", bottleneck=8, detectors=6)).requires_grad_(False)
+    pooler = Pooler(12, HeadConfig("pooled", bottleneck=8, refiner=5, detectors=6))
+    torch.nn.init.normal_(pooler.eval().requires_grad_(False).attention.refiner.down.weight)
     x = torch.randn(2, 60, 12)
     together = pool(pooler(x, torch.arange(60) < torch.tensor([[33], [60]])), span)
     alone = pool(pooler(x[:1, :33], torch.ones(1, 33, dtype=bool)), span)

@@ -29,6 +29,7 @@ SMALL_DEFAULT = """
 [head]
 channels = [16, 8, 8]
 bottleneck = 16
+refiner = 8
 detectors = 32
 hidden = 32
 embedding = 16
@@ -38,6 +39,9 @@ test_share = 0.15
 lr = 0.01
 batch_size = 32
 epochs = 3
+[sites]
+batch_size = 32
+epochs = 2
 [classifier]
 lr = 0.01
 batch_size = 32

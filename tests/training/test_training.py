@@ -6,6 +6,7 @@ import torch
 
 from ecannotate import read_attention, read_predictions
 from ecannotate.formats.labelled import read_labelled
+from ecannotate.formats.model_folder import load_model
 from ecannotate.network.tokens import MASK, PAD
 from ecannotate.training.pretrain import mask_residues
 from ecannotate.training.settings import load_preset
@@ -36,7 +37,12 @@ def test_the_default_preset_learns_numbers_and_sites(cli, data, small, tmp_path)
     assert cli(*arguments, "--epochs", 8).code == 0
     scores = json.loads((model / "scores.json").read_text())["whole proteins"]
     assert scores["with homology"]["level 4"]["accuracy"]["value"] > 0.9
-    assert '"stage": "ranker"' in (model / "metrics.jsonl").read_text()
+    last = {
+        row["stage"]: row
+        for row in map(json.loads, (model / "metrics.jsonl").read_text().splitlines())
+    }
+    assert "ranker" in last
+    assert last["sites"]["validation_accuracy"] > 0.9
     assert (model / "curves.png").read_bytes().startswith(b"\x89PNG")
     enzymes = [case for case in predicted(cli, model, data, tmp_path) if case[0].numbers]
     assert sum(row.candidates[0].number == p.numbers[0] for p, row, _ in enzymes) >= 7
@@ -56,6 +62,18 @@ def test_a_tuned_encoder_goes_into_the_model(cli, data, small, tmp_path):
     outcome = cli("train", *arguments, "--no-freeze")
     assert "not calibrated to this data" in outcome.err
     assert len(predicted(cli, tmp_path / "model", data, tmp_path)) == 10
+
+
+@pytest.mark.parametrize("refiner", [0, 8])
+def test_with_no_weight_on_sites_none_is_taught(cli, data, small, tmp_path, refiner):
+    settings = (data / "default.toml").read_text().replace("refiner = 8", f"refiner = {refiner}")
+    (tmp_path / "untaught.toml").write_text("site_weight = 0\n" + settings)
+    model = tmp_path / "model"
+    options = ["--config", tmp_path / "untaught.toml", "--max-steps", 2, *small]
+    assert cli("train", data / "few.tsv", "-o", model, *options).code == 0
+    assert '"sites"' not in (model / "metrics.jsonl").read_text()
+    added = load_model(model).network.pooler.attention.refiner
+    assert not added.down.weight.any() if refiner else added is None
 
 
 def test_the_papers_pipeline(cli, data, paper, tmp_path):
