@@ -3,11 +3,12 @@
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import PowerNorm
+from matplotlib.colors import SymLogNorm
 from matplotlib.figure import Figure
 
 from ecannotate import ec
@@ -22,6 +23,8 @@ _MAX_COLUMNS = 500
 _LETTERED_LENGTH = 130
 _LABEL_RESIDUES = 24
 _CHARACTERS_ACROSS = 150
+# One peak can hold most of the attention, and a linear axis would hide the others.
+_LOG_ABOVE_MEAN: dict[str, Any] = {"linthresh": 1.0, "linscale": 0.5}
 
 
 def figure_format(path: Path) -> str:
@@ -49,13 +52,13 @@ def draw_protein(annotation: Annotation, motifs: Sequence[Motif], path: Path) ->
             binned_maximum(attention.matrix * length, _MAX_COLUMNS).T,
             aspect="auto",
             cmap="Blues",
-            norm=PowerNorm(0.5, vmin=0),
+            norm=SymLogNorm(**_LOG_ABOVE_MEAN, vmin=0),
             interpolation="nearest",
             extent=(0.5, length + 0.5, len(attention.scales) - 0.5, -0.5),
         )
         heat.set_yticks(range(len(attention.scales)), map(str, attention.scales))
         heat.set(xlabel="Residue", ylabel="Scale", xlim=(0.5, length + 0.5))
-        figure.colorbar(image, ax=heat, label="W / mean v", pad=0.01, aspect=7)
+        figure.colorbar(image, ax=heat, label="W / mean v", pad=0.01, aspect=7, format="%g")
         if length <= _LETTERED_LENGTH:
             track.set_xticks(range(1, length + 1), attention.sequence, minor=True)
             track.xaxis.remove_overlapping_locs = False
@@ -86,7 +89,9 @@ def _draw_track(axes: Axes, scores: Floats, motifs: Sequence[Motif]) -> None:
             motif.start - 0.5, motif.end + 0.5, color=_ORANGE, alpha=0.18, linewidth=0, zorder=0
         )
         axes.plot(motif.peak, motif.score, "o", color=_ORANGE, markersize=3)
-    axes.set(ylabel="Attention v / mean", ylim=(0, 1.08 * scores.max()))
+    axes.set_yscale("symlog", **_LOG_ABOVE_MEAN, subs=range(2, 10))
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.set(ylabel="Attention v / mean", ylim=(0, 1.3 * scores.max()))
     axes.spines[["top", "right"]].set_visible(False)
 
 

@@ -82,7 +82,7 @@ function track(protein) {
   const frame = { viewBox: `0 0 ${protein.length} 255`, preserveAspectRatio: "none", role: "img" };
   return [
     element("svg", frame, motifs, element("path", { d: `M0 255${outline}V255Z` })),
-    element("div", { class: "axis" }, ["1", "Attention along the sequence", protein.length].map((text) => element("span", {}, text))),
+    element("div", { class: "axis" }, ["1", "Attention, on a log scale", protein.length].map((text) => element("span", {}, text))),
   ];
 }
 

@@ -85,7 +85,7 @@ def _protein(prediction: Prediction, attention: Attention | None) -> dict[str, A
         "source": prediction.source,
     }
     if attention is not None and prediction.call == "enzyme":
-        track = binned_maximum(over_mean(attention.matrix), _TRACK_BINS)
+        track = np.log1p(binned_maximum(over_mean(attention.matrix), _TRACK_BINS))
         heights = (255 * track / track.max()).round().astype(np.uint8)
         protein["track"] = base64.b64encode(heights.tobytes()).decode()
         protein["motifs"] = find_motifs(attention)
