@@ -66,7 +66,7 @@ class Int8AfterGelu(Int8Projection):
 
 
 class Bfloat16Attention(DotProductAttention):
-    """Attention a few heads at a time, so that the scores stay in the core's cache.
+    """Attention a few heads at a time, so that the scores stay in cache.
 
     The softmax's exponential is a cast to an integer (Schraudolph 1999), which is within 3%
     once normalised. A column of ones beside the values sums the denominator.
