@@ -44,10 +44,10 @@ def site_loss(
     """-log W at each known site's middle and nearest scale, summed over the proteins."""
     cells, weights = [], []
     for row, (protein, span) in enumerate(zip(proteins, spans, strict=True)):
-        sites = [site for site in protein.sites if span.start < site.middle <= span.stop]
-        total = max(1.0, sum(map(_weight, sites)))
-        cells += [(row, site.middle - 1 - span.start, site.nearest_scale(scales)) for site in sites]
-        weights += [_weight(site) / total for site in sites]
+        sites = _sites_in(protein, span)
+        total = max(1.0, sum(_weight(site) for _, site in sites))
+        cells += [(row, at, site.nearest_scale(scales)) for at, site in sites]
+        weights += [_weight(site) / total for _, site in sites]
     if not cells:
         return log_attention.new_zeros(())
     return -(log_attention[tuple(torch.tensor(cells).T)] * log_attention.new_tensor(weights)).sum()
@@ -59,9 +59,8 @@ def near_active_sites(
     """(proteins, length): whether a position of the span is near an active site."""
     near = torch.zeros(len(proteins), length, dtype=torch.bool)
     for row, (protein, span) in enumerate(zip(proteins, spans, strict=True)):
-        for site in protein.sites:
-            if site.kind == "active" and span.start < site.middle <= span.stop:
-                at = site.middle - 1 - span.start
+        for at, site in _sites_in(protein, span):
+            if site.kind == "active":
                 near[row, max(0, at - NEAR) : at + NEAR + 1] = True
     return near
 
@@ -74,6 +73,12 @@ def peak_loss(log_attention: Tensor, near: Tensor) -> Tensor:
     known = near.any(1)
     inside = log_attention[known].masked_fill(~near[known, :, None], -torch.inf)
     return -inside.flatten(1).logsumexp(1).sum()
+
+
+def _sites_in(protein: LabelledProtein, span: slice) -> list[tuple[int, Site]]:
+    """The sites whose middle lies in the span, each with that middle's index there."""
+    inside = (site for site in protein.sites if span.start < site.middle <= span.stop)
+    return [(site.middle - 1 - span.start, site) for site in inside]
 
 
 def _weight(site: Site) -> float:
