@@ -18,6 +18,7 @@ _NUMBER = re.compile(
 )
 
 
+@cache
 def parse(text: str) -> str:
     """The four-part form of a number such as `2.7.11`. Raises `ValueError` for other text."""
     if not _NUMBER.fullmatch(text):

@@ -6,6 +6,7 @@ A label that was transferred is matched by any of its successors.
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,22 +58,23 @@ def score(
     return {name: _estimate(group, resamples) for name, group in groups.items()}
 
 
-def truth_at(numbers: tuple[str, ...], level: int) -> list[frozenset[str]]:
+@cache
+def truth_at(numbers: tuple[str, ...], level: int) -> tuple[frozenset[str], ...]:
     """For each distinct activity known to this level, the numbers that count as finding it."""
     activities = (frozenset(cut(ec.successors(number), level)) for number in numbers)
-    return [activity for activity in dict.fromkeys(activities) if activity]
+    return tuple(filter(None, dict.fromkeys(activities)))
 
 
 def cut(numbers: Iterable[str], level: int) -> list[str]:
     """The numbers that reach a level, cut down to it."""
-    return [ec.lineage(number)[level] for number in numbers if ec.depth(number) >= level]
+    return [nodes[level] for nodes in map(ec.lineage, numbers) if len(nodes) > level]
 
 
 def care_accuracy(numbers: tuple[str, ...], guesses: Iterable[str], level: int) -> float:
     """The share of a protein's numbers found, to a level, among the given guesses."""
     found = set(cut(guesses, level))
     hits = [bool(found & activity) for number in numbers for activity in truth_at((number,), level)]
-    return float(np.mean(hits))
+    return sum(hits) / len(hits) if hits else np.nan
 
 
 def top_guesses(prediction: Prediction, count: int) -> list[str]:
@@ -129,13 +131,12 @@ def _level_statistics(scored: list[tuple[tuple[str, ...], Prediction]], level: i
             confidence[row], right[row] = best.confidence, best.number in true
     rows, names, kinds = (np.array(column) for column in zip(*outcomes, strict=True))
     found, missed, wrong = (np.bincount(rows, kinds == kind, len(scored)) for kind in range(3))
-    classes = np.unique(names, return_inverse=True)[1]
+    classes, class_of = np.unique(names, return_inverse=True)
+    cells = kinds * len(classes) + class_of
 
     def macro(missed_weight: float, wrong_weight: float) -> Statistic:
         def statistic(weights: Weights) -> float:
-            hit, miss, false = (
-                np.bincount(classes, weights[rows] * (kinds == k)) for k in range(3)
-            )
+            hit, miss, false = np.bincount(cells, weights[rows], 3 * len(classes)).reshape(3, -1)
             total = hit + missed_weight * miss + wrong_weight * false
             return float(np.mean(hit[total > 0] / total[total > 0])) if total.any() else np.nan
 
@@ -157,9 +158,11 @@ def _level_statistics(scored: list[tuple[tuple[str, ...], Prediction]], level: i
 
 
 def _ratio(numerator: NDArray[Any], denominator: NDArray[Any]) -> Statistic:
+    terms = np.array([numerator, denominator], np.float64)
+
     def statistic(weights: Weights) -> float:
-        total = (weights * denominator).sum()
-        return float((weights * numerator).sum() / total) if total else np.nan
+        part, total = terms @ weights
+        return float(part / total) if total else np.nan
 
     return statistic
 
@@ -167,11 +170,11 @@ def _ratio(numerator: NDArray[Any], denominator: NDArray[Any]) -> Statistic:
 def _calibration_error(confidence: Weights, right: NDArray[Any], counted: Weights) -> Statistic:
     """The mean gap between confidence and accuracy, over ten equal bins."""
     bins = np.minimum(confidence * _BINS, _BINS - 1).astype(int)
+    excess = counted * (confidence - right)
 
     def statistic(weights: Weights) -> float:
-        used = weights * counted
-        gaps = np.bincount(bins, used * (confidence - right))
-        return float(np.abs(gaps).sum() / used.sum()) if used.any() else np.nan
+        total = (weights * counted).sum()
+        return float(np.abs(np.bincount(bins, weights * excess)).sum() / total) if total else np.nan
 
     return statistic
 
