@@ -1,6 +1,9 @@
 """Small data for the tests."""
 
+import os
 import random
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -33,3 +36,9 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.02)
+
+
+def run_capped_at_avx2(script):
+    """Runs Python code as on a CPU with neither VNNI nor bfloat16."""
+    capped = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
+    subprocess.run([sys.executable, "-c", script], env=capped, cwd=ROOT, check=True)

@@ -64,7 +64,7 @@ class Annotator:
             loaded = load_model(*folders, with_references=homology)
             self.config = loaded.config
             self.homology = loaded.references is not None
-            self._judge = judge_for(loaded.network, loaded.references)
+            self._judge = judge_for(loaded.network, loaded.references, self.compute)
             self._reader = reader_for(loaded.network, self.compute)
 
         # On a worker, so that loading keeps to the thread limit too.

@@ -8,13 +8,14 @@ import torch
 
 from ecannotate.formats.references import References
 from ecannotate.inference.alignment import align, identity_and_coverage
+from ecannotate.inference.compute import Compute
+from ecannotate.inference.neighbours import NeighbourSearch
 from ecannotate.inference.reading import Reading, cosines, split_spaces
 from ecannotate.records import Floats, Integers, Match
 
 _NEIGHBOURS = 16
 _SEGMENT_NEIGHBOURS = 3
 _MAX_HITS = 64
-_QUERY_ROWS = 64
 # A raw score that chance seldom gives among the few dozen references aligned.
 _REPORTED_SCORE = 70
 
@@ -36,18 +37,16 @@ NO_HITS = Hits(_NONE, np.zeros((2, 0), np.float32), _NONE, _NONE, _NONE, _NONE)
 
 
 class HomologySearch:
-    def __init__(self, references: References):
+    def __init__(self, references: References, compute: Compute):
         self.references = references
         self._lengths = np.array([len(sequence) for sequence in references.sequences])
-        self._spaces = [
-            space.float() for space in split_spaces(torch.from_numpy(references.embeddings))
-        ]
+        spaces = split_spaces(torch.from_numpy(references.embeddings))
+        self._spaces = [NeighbourSearch(space, compute) for space in spaces]
 
     def search(self, readings: Sequence[Reading]) -> list[Hits]:
         views = torch.from_numpy(np.concatenate([reading.embeddings for reading in readings]))
-        nearest = np.concatenate([self._nearest(block) for block in views.split(_QUERY_ROWS)])
         cuts = np.cumsum([len(reading.embeddings) for reading in readings])[:-1]
-        return list(map(self._hits, readings, np.split(nearest, cuts)))
+        return list(map(self._hits, readings, np.split(self._nearest(views), cuts)))
 
     def best_match(self, sequence: str, hits: Hits, eligible: Integers) -> Match | None:
         """The alignment to the best of the `eligible` hits, if it is better than chance."""
@@ -62,19 +61,18 @@ class HomologySearch:
     def _nearest(self, views: torch.Tensor) -> Integers:
         """(views, rank, space): rows of the references."""
         count = min(_NEIGHBOURS, len(self.references))
-        pairs = zip(split_spaces(views.float()), self._spaces, strict=True)
-        return torch.stack(
-            [(query @ space.T).topk(count).indices for query, space in pairs], -1
-        ).numpy()
+        pairs = zip(split_spaces(views), self._spaces, strict=True)
+        return torch.stack([space.nearest(queries, count) for queries, space in pairs], -1).numpy()
 
     def _hits(self, reading: Reading, nearest: Integers) -> Hits:
         from_segments = nearest[1:, :_SEGMENT_NEIGHBOURS].transpose(1, 0, 2)
         ranked = nearest[0].ravel().tolist() + from_segments.ravel().tolist()
         rows = np.array(list(dict.fromkeys(ranked))[:_MAX_HITS])
-        views = split_spaces(torch.from_numpy(reading.embeddings).float())
-        products = [
-            (view @ space[rows].T).amax(0) for view, space in zip(views, self._spaces, strict=True)
-        ]
+        views, neighbours = (
+            split_spaces(torch.from_numpy(embeddings).float())
+            for embeddings in (reading.embeddings, self.references.embeddings[rows])
+        )
+        products = [(own @ other.T).amax(0) for own, other in zip(views, neighbours, strict=True)]
         lengths = self._lengths[rows]
         aligned = np.zeros((3, len(rows)), np.int64)
         if lengths.any():

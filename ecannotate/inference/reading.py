@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ecannotate.inference.compute import Compute
+from ecannotate.inference.windows import padding_for
 from ecannotate.network.classifiers import NodeClassifier, PerNodeNetwork, PooledNetwork
 from ecannotate.network.encoder import Encoder
 from ecannotate.network.pooled import WHITENED_WIDTH, pool
@@ -17,7 +18,6 @@ from ecannotate.records import Floats
 
 _SEGMENT = 320
 _SEGMENTED_ABOVE = 440
-_LENGTH_STEP = 32
 _EMBEDDING_STEPS = 400
 
 Encode = Callable[[Encoder, list[str]], Tensor]
@@ -65,8 +65,7 @@ class PooledReader:
 
     def __init__(self, network: PooledNetwork, compute: Compute, encode: Encode):
         self._network, self._compute, self._encode = network, compute, encode
-        with torch.no_grad():
-            self._directions = network.classifier.directions()
+        self.cosines = network.classifier.frozen_cosines()
 
     def read(self, sequences: list[str]) -> list[Reading]:
         return self.classify(sequences, self.pool(sequences))
@@ -90,7 +89,7 @@ class PooledReader:
     def classify(self, sequences: list[str], pooled: list[tuple[Tensor, Floats]]) -> list[Reading]:
         classifier = self._network.classifier
         views = torch.cat([rows for rows, _ in pooled])
-        logits, learned = classifier(views, self._directions)
+        logits, learned = classifier(views, self.cosines)
         embeddings = quantize(torch.cat([learned, classifier.whitened(views)], -1))
         cuts = np.cumsum([len(rows) for rows, _ in pooled])[:-1]
         parts = zip(np.split(logits.cpu().numpy(), cuts), np.split(embeddings, cuts), strict=True)
@@ -141,8 +140,9 @@ class PerNodeReader:
 
 
 def with_mask(encoded: Tensor, sequences: Sequence[str]) -> tuple[Tensor, Tensor]:
-    """Pads features to one of few lengths, since kernels are compiled for each; marks residues."""
-    encoded = F.pad(encoded, (0, 0, 0, -encoded.shape[1] % _LENGTH_STEP))
+    """Pads features to one of few lengths, and marks the residues."""
+    padding = padding_for(encoded.shape[1], least_step=32, per_doubling=4)
+    encoded = F.pad(encoded, (0, 0, 0, padding))
     lengths = torch.tensor([len(sequence) for sequence in sequences], device=encoded.device)
     return encoded, torch.arange(encoded.shape[1], device=encoded.device) < lengths[:, None]
 
@@ -156,6 +156,8 @@ def reader_for(
     def encode(encoder: Encoder, sequences: list[str]) -> Tensor:
         return compute.encode(encoder, compute.tokens(sequences))
 
-    if isinstance(network, PooledNetwork):
-        return PooledReader(network, compute, encode)
-    return PerNodeReader(network, compute, encode)
+    if isinstance(network, PerNodeNetwork):
+        return PerNodeReader(network, compute, encode)
+    reader = PooledReader(network, compute, encode)
+    compute.prepare(reader.cosines)
+    return reader

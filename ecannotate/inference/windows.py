@@ -12,8 +12,6 @@ from ecannotate.network.encoder import Encoder
 from ecannotate.network.tokens import PAD
 
 OVERLAP = 96
-# Kernels are compiled for each shape, so few shapes should occur.
-_LENGTH_STEP = 16
 
 
 class Window(NamedTuple):
@@ -63,8 +61,13 @@ def pad_batch(rows: list[Tensor]) -> Tensor:
     return torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=PAD)
 
 
+def padding_for(length: int, *, least_step: int, per_doubling: int) -> int:
+    """How much to add to reach one of few lengths, since kernels are compiled and kept for each."""
+    return -length % max(least_step, (1 << length.bit_length()) // (2 * per_doubling))
+
+
 def encode_padded(encoder: Encoder, tokens: Tensor) -> Tensor:
     length = tokens.shape[1]
-    padding = -(length + encoder.framing) % _LENGTH_STEP
+    padding = padding_for(length + encoder.framing, least_step=16, per_doubling=16)
     features: Tensor = encoder(F.pad(tokens, (0, padding), value=PAD))
     return features[:, :length]

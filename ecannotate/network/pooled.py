@@ -1,5 +1,6 @@
 """The default head: pools a protein once, then scores every node of the EC tree."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -44,7 +45,8 @@ class Pooler(nn.Module):
         return encoded
 
     def forward(self, encoded: Tensor, real: Tensor) -> ResidueFeatures:
-        encoded = self.standardised(encoded)
+        # Standardised padding is far out of range, and would coarsen an 8-bit scale.
+        encoded = self.standardised(encoded).mul_(real[..., None])
         detected = self.detectors(encoded)
         detected += torch.where(real, 0.0, ABSENT).to(detected.dtype)[..., None]
         return ResidueFeatures(real, encoded, detected, *self.attention(encoded, real))
@@ -85,20 +87,31 @@ class TreeClassifier(nn.Module):
         self.register_buffer("whitening", torch.zeros(mean_width, WHITENED_WIDTH))
 
     def directions(self) -> Tensor:
-        """Each node's unit vector. Callers keep it, as it is the same for every protein."""
+        """The unit vector of each node but the root."""
         levels = [torch.zeros_like(self.offsets[:1])]
         for above, level in zip(self.levels, self.levels[1:], strict=False):
             inherited = levels[-1].index_select(0, self.parents[level] - above.start)
             levels.append(self.offsets[level] + inherited)
-        return F.normalize(torch.cat(levels), dim=-1)
+        return F.normalize(torch.cat(levels[1:]), dim=-1)
 
-    def forward(self, pooled: Tensor, directions: Tensor) -> tuple[Tensor, Tensor]:
+    def cosines(self, embedding: Tensor) -> Tensor:
+        return F.linear(embedding, self.directions())
+
+    @torch.no_grad()
+    def frozen_cosines(self) -> nn.Module:
+        """`cosines` with the directions worked out once."""
+        linear = nn.Linear(1, 1)
+        linear.weight = nn.Parameter(self.directions())
+        linear.bias = nn.Parameter(self.offsets.new_zeros(len(linear.weight)))
+        return nn.Sequential(linear)
+
+    def forward(self, pooled: Tensor, cosines: Callable[[Tensor], Tensor]) -> tuple[Tensor, Tensor]:
         """The logits of all nodes, where node 0 is enzyme-or-not, and the unit embedding."""
         parts = [F.layer_norm(part, part.shape[-1:]) for part in pooled.split(self.parts, -1)]
         hidden = self.dropout(F.gelu(self.hidden(self.dropout(torch.cat(parts, -1)))))
         embedding = F.normalize(self.embed(hidden).float(), dim=-1)
-        cosines = F.linear(embedding, directions[1:]).float()
-        logits = (COSINE_SCALE * cosines).masked_fill(self.examples[1:] == 0, ABSENT)
+        logits = COSINE_SCALE * cosines(embedding).float()
+        logits = logits.masked_fill(self.examples[1:] == 0, ABSENT)
         return torch.cat([self.enzyme(hidden).float(), logits], -1), embedding
 
     def whitened(self, pooled: Tensor) -> Tensor:

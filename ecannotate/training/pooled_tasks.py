@@ -71,7 +71,7 @@ class _TreeTask(Task):
 
     def _classify(self, examples: list[int]) -> tuple[Tensor, Tensor, Tensor | float]:
         order, pooled, further = self.pooled(examples)
-        logits, _ = self.classifier(pooled, self.classifier.directions())
+        logits, _ = self.classifier(pooled, self.classifier.cosines)
         return logits, targets_of([self.nodes[example] for example in order], logits), further
 
 

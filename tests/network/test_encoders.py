@@ -1,6 +1,3 @@
-import os
-import subprocess
-import sys
 from copy import deepcopy
 
 import pytest
@@ -11,12 +8,12 @@ from ecannotate.formats import hub
 from ecannotate.formats.encoder_folder import load_encoder
 from ecannotate.inference.compute import Compute
 from ecannotate.inference.windows import pad_batch
-from ecannotate.network.accelerated import Bfloat16Attention
+from ecannotate.network.bfloat16_attention import Bfloat16Attention
 from ecannotate.network.config import EncoderConfig
 from ecannotate.network.layers import DotProductAttention, Dropout
 from ecannotate.network.paper import PaperEncoder, resolve_ambiguous
 from ecannotate.network.tokens import MASK, tokenize
-from tests.support import PEPTIDE, ROOT
+from tests.support import PEPTIDE, run_capped_at_avx2
 
 
 @pytest.fixture(scope="module")
@@ -60,9 +57,8 @@ def test_the_fast_path_stays_close(request, name, proteome):
 
 
 def test_the_fast_path_without_vnni_or_bfloat16():
-    capped = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
     script = (
-        "import torch; from ecannotate.network.accelerated import *; "
+        "import torch; from ecannotate.network.layers import Projection; "
         "from ecannotate.inference.compute import Compute; "
         "compute = Compute('cpu'); assert not compute.half; "
         "layer = torch.nn.Sequential(Projection(480, 64)); "
@@ -70,10 +66,7 @@ def test_the_fast_path_without_vnni_or_bfloat16():
         "x = torch.rand(1, 32, 480) + 3; exact = layer(x); compute.prepare(layer); "
         "torch.testing.assert_close(layer(x), exact, rtol=0.01, atol=0)"
     )
-    assert (
-        subprocess.run([sys.executable, "-c", script], env=os.environ | capped, cwd=ROOT).returncode
-        == 0
-    )
+    run_capped_at_avx2(script)
 
 
 @pytest.mark.parametrize("scale", [1, 30])
