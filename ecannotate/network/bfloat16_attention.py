@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ecannotate.network.layers import DotProductAttention
 
-_SCORES_AT_ONCE = 1_500_000
+_SCORES_AT_ONCE = 1_000_000
 _VECTOR_WIDTH = 16
 # A bfloat16's bits, read as an integer, are nearly 128 * (its log2 + 127).
 _BITS_PER_NAT = 128 * math.log2(math.e)
