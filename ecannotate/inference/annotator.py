@@ -9,22 +9,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecannotate import ec
 from ecannotate.errors import InputError
 from ecannotate.formats.attention import AttentionHeader
 from ecannotate.formats.fasta import read_fasta
-from ecannotate.formats.model_folder import load_model
+from ecannotate.formats.model_folder import default_model_folder, load_model
 from ecannotate.formats.residues import clean
 from ecannotate.formats.text import PathLike
+from ecannotate.inference.caller import Caller
+from ecannotate.inference.caller_processes import CallerProcesses, ModelSource
 from ecannotate.inference.compute import Compute, Precision, chunked
-from ecannotate.inference.decision import decide
-from ecannotate.inference.judge import Verdict, judge_for
 from ecannotate.inference.reading import reader_for
 from ecannotate.records import Annotation, Attention, Floats, Prediction, Protein
 
 _REMEMBERED_RESIDUES = 2_000_000
 # What a record costs besides its residues, so that runs of tiny ones are bounded too.
 _RECORD_OVERHEAD = 100
+# Fewer are done in less time than processes take to start.
+_PROTEINS_BEFORE_PROCESSES = 3000
 
 
 class _Result(NamedTuple):
@@ -64,11 +65,19 @@ class Annotator:
             loaded = load_model(*folders, with_references=homology)
             self.config = loaded.config
             self.homology = loaded.references is not None
-            self._judge = judge_for(loaded.network, loaded.references, self.compute)
+            self._caller = Caller(loaded)
             self._reader = reader_for(loaded.network, self.compute)
 
         # On a worker, so that loading keeps to the thread limit too.
         self.compute.submit(load).result()
+        source = ModelSource(
+            str((folders[0] or default_model_folder()).resolve()),
+            str(folders[1].resolve()) if folders[1] else None,
+            homology,
+            self.config.checksum,
+        )
+        self._caller_processes = CallerProcesses(source)
+        self._proteins_read = 0
         self.min_confidence = (
             self.config.min_confidence if min_confidence is None else min_confidence
         )
@@ -115,17 +124,15 @@ class Annotator:
     def _compute(self, chunk: _Chunk) -> _Chunk:
         if chunk.owed:
             readings = self.compute.in_batches(self._reader.read, list(chunk.owed))
-            for reading, verdict in zip(readings, self._judge.weigh(readings), strict=True):
-                prediction = self._predict(verdict, len(reading.sequence))
+            self._proteins_read += len(readings)
+            is_long_run = self._proteins_read > _PROTEINS_BEFORE_PROCESSES
+            spread = is_long_run and self.compute.calls_in_processes
+            caller = self._caller_processes if spread else self._caller
+            predictions = caller.call(readings, self.min_confidence)
+            for reading, prediction in zip(readings, predictions, strict=True):
                 result = _Result(prediction, reading.attention, reading.classifier)
                 chunk.owed[reading.sequence].set_result(result)
         return chunk
-
-    def _predict(self, verdict: Verdict, length: int) -> Prediction:
-        prediction = decide(verdict.probabilities, length, self.min_confidence)
-        called = prediction.numbers[0].number if prediction.numbers else ec.ENZYME
-        match = verdict.match_for(called) if prediction.call == "enzyme" else None
-        return replace(prediction, match=match, note=verdict.note)
 
     def _annotation(self, protein: Protein, result: _Result | None) -> Annotation:
         scales = self.config.head.scales

@@ -21,6 +21,7 @@ from ecannotate.errors import DeviceError, InputError
 from ecannotate.inference.windows import encode, pad_batch
 from ecannotate.network.accelerated import accelerate
 from ecannotate.network.encoder import Encoder
+from ecannotate.network.int8 import has_int8
 from ecannotate.network.tokens import tokenize
 
 Precision = Literal["auto", "float32"]
@@ -28,7 +29,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _GPU_BATCH_RESIDUES = 1 << 16
-_CPU_CHUNK_RESIDUES = 4096
+_CPU_CHUNK_RESIDUES = 2048
 
 
 class Compute:
@@ -49,8 +50,9 @@ class Compute:
         self.batch_residues = _GPU_BATCH_RESIDUES if self.is_gpu else 0
         self.chunk_residues = 2 * _GPU_BATCH_RESIDUES if self.is_gpu else _CPU_CHUNK_RESIDUES
         fast = precision == "auto"
-        self.int8 = fast and not self.is_gpu and _has_int8()
+        self.int8 = fast and not self.is_gpu and has_int8()
         self.half = fast and (self.is_gpu or _has_bfloat16())
+        self.calls_in_processes = self.is_gpu and self.threads > 1 and os.name == "posix"
         self._gpu_turn = threading.Lock()
         self._workers = ThreadPoolExecutor(self.threads, "ecannotate", torch.set_num_threads, (1,))
         _tune_memory()
@@ -150,14 +152,9 @@ def _resolve(name: str) -> torch.device:
     return torch.device("cuda", index)
 
 
-def _has_int8() -> bool:
-    wide = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-    return wide and bool(torch.backends.mkldnn.is_available())
-
-
 def _has_bfloat16() -> bool:
     # The first asks the CPU; the second honours a cap such as ONEDNN_MAX_CPU_ISA.
-    native = _has_int8() and torch.cpu._is_avx512_bf16_supported()
+    native = has_int8() and torch.cpu._is_avx512_bf16_supported()
     return bool(native and torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 

@@ -8,7 +8,6 @@ import torch
 
 from ecannotate.formats.references import References
 from ecannotate.inference.alignment import align, identity_and_coverage
-from ecannotate.inference.compute import Compute
 from ecannotate.inference.neighbours import NeighbourSearch
 from ecannotate.inference.reading import Reading, cosines, split_spaces
 from ecannotate.records import Floats, Integers, Match
@@ -37,11 +36,11 @@ NO_HITS = Hits(_NONE, np.zeros((2, 0), np.float32), _NONE, _NONE, _NONE, _NONE)
 
 
 class HomologySearch:
-    def __init__(self, references: References, compute: Compute):
+    def __init__(self, references: References):
         self.references = references
         self._lengths = np.array([len(sequence) for sequence in references.sequences])
         spaces = split_spaces(torch.from_numpy(references.embeddings))
-        self._spaces = [NeighbourSearch(space, compute) for space in spaces]
+        self._spaces = list(map(NeighbourSearch, spaces))
 
     def search(self, readings: Sequence[Reading]) -> list[Hits]:
         views = torch.from_numpy(np.concatenate([reading.embeddings for reading in readings]))

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 
 from ecannotate.formats.references import References
-from ecannotate.inference.compute import Compute
 from ecannotate.inference.evidence import Evidence, EvidenceBuilder
 from ecannotate.inference.homology import NO_HITS, Hits, HomologySearch
 from ecannotate.inference.reading import Reading
@@ -30,8 +29,8 @@ class Verdict(NamedTuple):
 class RankingJudge:
     """For the default network. With no references it ranks by the network alone."""
 
-    def __init__(self, network: PooledNetwork, references: References | None, compute: Compute):
-        self._search = HomologySearch(references, compute) if references else None
+    def __init__(self, network: PooledNetwork, references: References | None):
+        self._search = HomologySearch(references) if references else None
         examples = network.classifier.examples.cpu().numpy()
         self._builder = EvidenceBuilder(network.tree, examples, references)
         self._ranker = deepcopy(network.ranker if references else network.network_ranker).cpu()
@@ -67,11 +66,9 @@ class VoteJudge:
         return [_verdict(r.sequence, numbers, r.scores[0], parents) for r in readings]
 
 
-def judge_for(
-    network: Network, references: References | None, compute: Compute
-) -> RankingJudge | VoteJudge:
+def judge_for(network: Network, references: References | None) -> RankingJudge | VoteJudge:
     if isinstance(network, PooledNetwork):
-        return RankingJudge(network, references, compute)
+        return RankingJudge(network, references)
     return VoteJudge(network)
 
 

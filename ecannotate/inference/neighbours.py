@@ -3,32 +3,26 @@
 import torch
 from torch import Tensor
 
-from ecannotate.inference.compute import Compute
-from ecannotate.network.int8 import Int8Matrix
+from ecannotate.network.int8 import Int8Matrix, has_int8
 
 _QUERIES_AT_ONCE = 32
-_GPU_QUERIES_AT_ONCE = 1024
 
 
 class NeighbourSearch:
-    """Every product is exact, so a result depends on neither the batch nor the precision."""
+    """Every product is exact, so a result does not depend on its batch."""
 
-    def __init__(self, embeddings: Tensor, compute: Compute):
-        self._block = _GPU_QUERIES_AT_ONCE if compute.is_gpu else _QUERIES_AT_ONCE
-        self._table = (
-            Int8Matrix(embeddings, torch.ones(len(embeddings)))
-            if compute.int8
-            else embeddings.to(compute.device, torch.float32)
-        )
+    def __init__(self, embeddings: Tensor):
+        scale = torch.ones(len(embeddings))
+        self._table = Int8Matrix(embeddings, scale) if has_int8() else embeddings.float()
 
     def nearest(self, queries: Tensor, count: int) -> Tensor:
         """For each query, the rows with the largest dot products, best first."""
-        blocks = queries.split(self._block)
-        return torch.cat([self._products(block).topk(count).indices for block in blocks]).cpu()
+        blocks = queries.split(_QUERIES_AT_ONCE)
+        return torch.cat([self._products(block).topk(count).indices for block in blocks])
 
     def _products(self, queries: Tensor) -> Tensor:
         if isinstance(self._table, Tensor):
-            return queries.to(self._table) @ self._table.T
+            return queries.float() @ self._table.T
         # Each sign apart, since products of 7-bit inputs saturate on no CPU.
         magnitudes = torch.stack([queries, -queries]).clamp_min_(0).to(torch.uint8)
         positive, negative = self._table.apply(magnitudes)

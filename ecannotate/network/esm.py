@@ -48,9 +48,9 @@ class EsmEncoder(Encoder):
         self.embedding = nn.Parameter(torch.zeros(VOCABULARY_SIZE, width))
         self.layers = nn.ModuleList(EsmLayer(config) for _ in range(config.layers))
         frequency = 10_000 ** -(torch.arange(0, width // heads, 2) / (width // heads))
-        angle = torch.outer(torch.arange(_MAX_POSITIONS), frequency).repeat(1, 2 * heads)
+        angle = torch.outer(torch.arange(_MAX_POSITIONS), frequency).repeat(1, heads)
         self.rotation: Tensor
-        rotation = torch.polar(torch.ones_like(angle), angle).unflatten(1, (2, heads, -1))
+        rotation = torch.polar(torch.ones_like(angle), angle).unflatten(1, (1, heads, -1))
         self.register_buffer("rotation", rotation, persistent=False)
 
     def forward(self, tokens: Tensor) -> Tensor:

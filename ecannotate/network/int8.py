@@ -13,6 +13,11 @@ _ROUNDER = 1.5 * 2**23
 _ROUNDER_PLUS = torch.arange(256).add(_ROUNDER).unbind()
 
 
+def has_int8() -> bool:
+    wide = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    return wide and bool(torch.backends.mkldnn.is_available())
+
+
 class Int8Matrix:
     """Packed (outputs, inputs) weights: whole numbers, times a scale for each output."""
 

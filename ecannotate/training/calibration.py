@@ -107,7 +107,7 @@ def calibrate(
 def _rows(
     cases: Cases, builder: EvidenceBuilder, references: References | None, run: Run
 ) -> Iterator[Rows]:
-    search = HomologySearch(references, run.compute) if references else None
+    search = HomologySearch(references) if references else None
 
     def gather(chunk: Cases) -> list[Rows]:
         readings = [case.reading for case in chunk]

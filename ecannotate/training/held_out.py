@@ -56,9 +56,9 @@ def scores_on_test(
 
     The whole proteins' rows are written beside the model, for scoring by other protocols.
     """
-    judges = {"network alone": judge_for(network, None, run.compute)}
+    judges = {"network alone": judge_for(network, None)}
     if references:
-        judges["with homology"] = judge_for(network, references, run.compute)
+        judges["with homology"] = judge_for(network, references)
     report: dict[str, Any] = {}
     for origin, name in (("corpus", "whole proteins"), ("fragment", "random halves")):
         cases = [(p, r) for p, r in zip(proteins, readings, strict=True) if p.origin == origin]
