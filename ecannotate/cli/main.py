@@ -3,6 +3,7 @@
 Commands import the library inside their bodies, so that `--help` does not wait for torch.
 """
 
+import gc
 import logging
 import os
 import signal
@@ -87,6 +88,8 @@ def main(arguments: Sequence[str]) -> int:
 def run() -> NoReturn:
     # Our own threads share out the work; numpy's would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and tables make many objects and few cycles, so frequent collections only cost time.
+    gc.set_threshold(50_000)
     signal.signal(signal.SIGTERM, _terminate)
     try:
         code = main(sys.argv[1:])
