@@ -37,10 +37,11 @@ class Bfloat16Attention(DotProductAttention):
         values[:, int(real.sum()) :] = 0
         sums = torch.empty_like(values)
         group = _equal_part(heads, _SCORES_AT_ONCE // length**2)
+        scores = torch.empty(group, length, length, dtype=torch.bfloat16)
+        bits = scores.view(torch.int16)
         parts = (part.split(group) for part in (queries, keys.mT, values, sums))
         for q, k, v, out in zip(*parts, strict=True):
-            scores = torch.bmm(q, k)
-            scores.view(torch.int16).copy_(scores).add_(_BITS_OF_ONE)
+            bits.copy_(torch.bmm(q, k, out=scores)).add_(_BITS_OF_ONE)
             torch.bmm(scores, v, out=out)
         sums = sums.float()
         sums *= sums[..., width : width + 1].reciprocal()
