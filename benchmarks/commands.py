@@ -1,4 +1,4 @@
-"""Times every command and the Python API, on small and large inputs from the corpus."""
+"""Times the commands and the Python API, on small and large inputs from the corpus."""
 
 import random
 import sys
@@ -11,131 +11,83 @@ from common import ECANNOTATE, measure, parser, print_table, write_fasta
 from ecannotate.formats.labelled import read_labelled
 
 API = "import sys, ecannotate as e; list(e.Annotator(threads={}).annotate_fasta(sys.argv[1]))"
+SMALL, LARGE, SCALED, ROWS = 40, 1200, 400, 20_000
+
+
+class Timer:
+    def __init__(self, folder, threads):
+        self.folder, self.threads, self.rows = folder, threads, []
+        self.fasta, self.labels = folder / "in.faa", folder / "labels.tsv"
+        self.table, self.matrices = folder / "out.tsv", folder / "out.h5"
+
+    def use(self, proteins):
+        write_fasta(self.fasta, enumerate(protein.sequence for protein in proteins))
+        lines = (f"{n}\t{'; '.join(p.numbers)}\t{p.sequence}\n" for n, p in enumerate(proteins))
+        self.labels.write_text("ID\tEC\tSequence\n" + "".join(lines))
+
+    def run(self, name, size, *command):
+        seconds, busy, megabytes = measure(*command)
+        self.rows.append(
+            [name, size, f"{seconds:.2f}", f"{busy / seconds:.2f}", f"{megabytes:.0f}"]
+        )
+
+    def network(self, name, size, command, source, *flags):
+        self.run(name, size, *ECANNOTATE, command, source, "--threads", self.threads, *flags)
+
+    def predict(self, size):
+        self.network("predict", size, "predict", self.fasta)
+
+    def predict_with_attention(self, size):
+        outputs = ["-o", self.table, "--attention", self.matrices]
+        self.network("predict --attention", size, "predict", self.fasta, *outputs)
+
+    def network_commands(self, size):
+        self.predict(size)
+        self.predict_with_attention(size)
+        self.network("motifs", size, "motifs", self.fasta)
+        self.run("Python API", size, sys.executable, "-c", API.format(self.threads), self.fasta)
+        for command in ("index", "train"):
+            out = Path(tempfile.mkdtemp(dir=self.folder))
+            cache = ["--cache", out / "cache"] if command == "train" else []
+            self.network(command, size, command, self.labels, "-o", out / "model", *cache)
+
+    def table_commands(self, size):
+        page = self.folder / "out.html"
+        for name, arguments in {
+            "motifs --from-attention": [self.matrices, "--gff"],
+            "report": [self.table, "--attention", self.matrices, "-o", page],
+            "export": [self.table, "--format", "anvio"],
+            "evaluate --predictions": [self.table, self.labels],
+        }.items():
+            self.run(name, size, *ECANNOTATE, *name.split(), *arguments)
 
 
 def main():
-    options = parser(__doc__)
-    options.add_argument("--proteins", type=int, default=400)
-    arguments = options.parse_args()
-    count, threads = arguments.proteins, ["--threads", arguments.threads]
+    arguments = parser(__doc__).parse_args()
     corpus = read_labelled(arguments.data / "swissprot.tsv.xz")
-    sample = random.Random(0).sample([p for p in corpus if len(p.sequence) < 5000], 10 * count)
-    records = [(protein.id, protein.sequence) for protein in sample]
-    joined = "".join(protein.sequence for protein in sample)
-    rows = []
-
-    def run(name, *command):
-        usage = measure(*command)
-        rows.append(
-            [
-                name,
-                f"{usage.seconds:.2f}",
-                f"{usage.cpu_seconds / usage.seconds:.2f}",
-                f"{usage.megabytes:.0f}",
-            ]
-        )
-
+    sample = random.Random(0).sample([p for p in corpus if len(p.sequence) < 5000], 10 * SCALED)
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        table, matrices = folder / "out.tsv", folder / "out.h5"
-
-        def fasta(content):
-            return write_fasta(folder / "in.faa", content)
-
-        def predict(name, content, *flags):
-            run(f"predict, {name}", *ECANNOTATE, "predict", fasta(content), *threads, *flags)
-
-        run("--help", *ECANNOTATE, "--help")
-        predict("1 protein", records[:1])
-        run(
-            "plot, 1 protein",
-            *ECANNOTATE,
-            "plot",
-            folder / "in.faa",
-            "-o",
-            folder / "a.png",
-            *threads,
-        )
-        some = records[::10]
-        predict(f"{count:,} proteins, 1 thread", some, "--threads", 1)
-        predict(f"{count:,} proteins", some)
-        predict(f"{count:,} proteins, --attention", some, "--attention", matrices)
-        run(f"motifs, {count:,} proteins", *ECANNOTATE, "motifs", fasta(some), *threads)
-        run(
-            f"Python API, {count:,} proteins",
-            sys.executable,
-            "-c",
-            API.format(arguments.threads),
-            fasta(some),
-        )
-        predict(f"{10 * count:,} proteins", records)
+        timer = Timer(Path(name), arguments.threads)
+        timer.run("--help", "", *ECANNOTATE, "--help")
+        timer.use(sample[:1])
+        timer.predict("1 protein")
+        timer.network("plot", "1 protein", "plot", timer.fasta, "-o", timer.folder / "out.png")
+        timer.use(sample[:SMALL])
+        timer.network_commands(f"{SMALL} proteins")
+        timer.table_commands(f"{SMALL} rows")
+        timer.use(sample[:LARGE])
+        timer.network_commands(f"{LARGE:,} proteins")
+        for proteins in (sample[::10], sample):
+            timer.use(proteins)
+            timer.predict(f"{len(proteins):,} proteins")
+        timer.use(list(islice(cycle(sample[::10]), ROWS)))
+        timer.predict_with_attention(f"{ROWS:,} records of {SCALED} sequences")
+        timer.table_commands(f"{ROWS:,} rows")
+        joined = "".join(protein.sequence for protein in sample)
         for length in (3500, 35_000):
-            predict(f"1 protein of {length:,} residues", [("long", joined[:length])])
-        repeated = [(n, sequence) for n, (_, sequence) in enumerate(islice(cycle(some), 20_000))]
-        predict(
-            f"20,000 records of {count:,} sequences, --attention",
-            repeated,
-            "-o",
-            table,
-            "--attention",
-            matrices,
-        )
-        run(
-            "motifs --from-attention, 20,000",
-            *ECANNOTATE,
-            "motifs",
-            "--from-attention",
-            matrices,
-            "--gff",
-        )
-        run(
-            "report, 20,000",
-            *ECANNOTATE,
-            "report",
-            table,
-            "--attention",
-            matrices,
-            "-o",
-            folder / "a.html",
-        )
-        run("export, 20,000", *ECANNOTATE, "export", table, "--format", "anvio")
-
-        def labelled(proteins):
-            lines = (f"{name}\t{'; '.join(p.numbers)}\t{p.sequence}\n" for name, p in proteins)
-            (folder / "labels.tsv").write_text("ID\tEC\tSequence\n" + "".join(lines))
-            return folder / "labels.tsv"
-
-        labels = labelled(enumerate(islice(cycle(sample[::10]), 20_000)))
-        run(
-            "evaluate --predictions, 20,000",
-            *ECANNOTATE,
-            "evaluate",
-            labels,
-            "--predictions",
-            table,
-        )
-        labels = labelled(enumerate(sample[::10]))
-        run(
-            f"index, {count:,} proteins",
-            *ECANNOTATE,
-            "index",
-            labels,
-            "-o",
-            folder / "index",
-            *threads,
-        )
-        run(
-            f"train, {count:,} proteins",
-            *ECANNOTATE,
-            "train",
-            labels,
-            "-o",
-            folder / "model",
-            "--cache",
-            folder,
-            *threads,
-        )
-    print_table(["Command", "Seconds", "Cores used", "Peak MB"], rows)
+            write_fasta(timer.fasta, [("long", joined[:length])])
+            timer.predict(f"1 protein of {length:,} residues")
+    print_table(["Command", "Input", "Seconds", "Cores used", "Peak MB"], timer.rows)
 
 
 if __name__ == "__main__":

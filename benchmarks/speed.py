@@ -2,7 +2,9 @@
 
 import json
 import tempfile
+from collections import defaultdict
 from pathlib import Path
+from statistics import median
 
 import plain
 import torch
@@ -11,39 +13,57 @@ from common import ECANNOTATE, Diamond, measure, parser, print_table
 from ecannotate import read_fasta
 from ecannotate.formats.labelled import read_labelled
 
+OURS = "ecannotate predict"
+
 
 def main():
-    arguments = parser(__doc__).parse_args()
+    options = parser(__doc__)
+    options.add_argument("--rounds", type=int, default=3)
+    arguments = options.parse_args()
     torch.set_num_threads(arguments.threads)
     proteome = arguments.data / "proteomes/ecoli.faa"
     sequences = [protein.sequence for protein in read_fasta(proteome)]
     enzymes = [p for p in read_labelled(arguments.data / "swissprot.tsv.xz") if p.numbers]
+    seconds, megabytes = defaultdict(list), defaultdict(float)
+
+    def run(name, *command):
+        usage = measure(*command)
+        seconds[name].append(usage.seconds)
+        megabytes[name] = max(megabytes[name], usage.megabytes)
+
     with tempfile.TemporaryDirectory() as name:
         summary = Path(name) / "summary.json"
         diamond = Diamond(enzymes, Path(name), arguments.threads)
-        hardware = ["--threads", arguments.threads, "--device", "cpu"]
-        ours = measure(*ECANNOTATE, "predict", proteome, "--summary", summary, *hardware)
-        runs = {"ecannotate predict": ours}
-        runs["diamond blastp --sensitive -k 1"] = measure(*diamond.command(proteome, "--sensitive"))
-        runs["diamond blastp -k 1"] = measure(*diamond.command(proteome))
-        counts = json.loads(summary.read_text())["counts"]
-    seconds = {name: usage.seconds for name, usage in runs.items()}
-    # These two take many minutes, so they are timed on a sample and scaled up.
-    per_residue = plain.transformers_seconds_per_residue(sequences[::30])
-    seconds["The encoder alone through transformers"] = per_residue * sum(map(len, sequences))
-    passes = counts["records"] + 2 * counts["enzyme"]
-    seconds["paper-6, run the plain way"] = passes * plain.paper_seconds_per_pass(sequences[::70])
+        predict = [*ECANNOTATE, "predict", proteome, "--summary", summary, "--device", "cpu"]
+        # Programs take turns, so that a slow spell of the machine falls on all of them.
+        for turn in range(arguments.rounds):
+            run(OURS, *predict, "--threads", arguments.threads)
+            run("diamond blastp --sensitive -k 1", *diamond.command(proteome, "--sensitive"))
+            run("diamond blastp -k 1", *diamond.command(proteome))
+            # These two take many minutes, so they are timed on a sample and scaled up.
+            per_residue = plain.transformers_seconds_per_residue(sequences[::30])
+            residues = sum(map(len, sequences))
+            seconds["The encoder alone through transformers"].append(per_residue * residues)
+            counts = json.loads(summary.read_text())["counts"]
+            passes = counts["records"] + 2 * counts["enzyme"]
+            per_pass = plain.paper_seconds_per_pass(sequences[::70])
+            seconds["paper-6, run the plain way"].append(per_pass * passes)
+            if turn == (arguments.rounds - 1) // 2:
+                run(f"{OURS} --threads 1", *predict, "--threads", 1)
+                slowest = diamond.command(proteome, "--very-sensitive")
+                run("diamond blastp --very-sensitive -k 1", *slowest)
     rows = [
         [
             name,
-            f"{time:.1f}",
-            f"{len(sequences) / time:.1f}",
-            f"{time / ours.seconds:.2f}",
-            f"{runs[name].megabytes:.0f}" if name in runs else "",
+            f"{median(times):.1f}",
+            f"{min(times):.0f} to {max(times):.0f}" if len(times) > 1 else "One run",
+            f"{len(sequences) / median(times):.1f}",
+            f"{median(times) / median(seconds[OURS]):.2f}",
+            f"{megabytes[name]:.0f}" if name in megabytes else "",
         ]
-        for name, time in seconds.items()
+        for name, times in seconds.items()
     ]
-    print_table(["Program", "Seconds", "Proteins/s", "Time over ours", "Peak MB"], rows)
+    print_table(["Program", "Seconds", "Range", "Proteins/s", "Time over ours", "Peak MB"], rows)
 
 
 if __name__ == "__main__":

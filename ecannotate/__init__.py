@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ecannotate.inference.annotator import Annotator
     from ecannotate.inference.motifs import find_motifs
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 __all__ = [
     "Annotator",
     "EcannotateError",
