@@ -1,6 +1,7 @@
 """Smith-Waterman against references: BLOSUM62, gaps of 11 + 1 a residue as in BLAST."""
 
 from collections.abc import Sequence
+from typing import Final
 
 import numpy as np
 import pyopal
@@ -8,6 +9,8 @@ import pyopal
 from ecannotate.records import Integers
 
 _ALIGNER = pyopal.Aligner("BLOSUM62", gap_open=12, gap_extend=1)
+# The default strategy of pyopal 0.7.3 leaks 68 bytes for each residue of each query.
+_OVERFLOW: Final = "simple"
 _SCORABLE = str.maketrans("UOJ", "CKX")
 # A traceback's memory is the product of the lengths, so long pairs are traced in tiles.
 _TILE = 1500
@@ -17,7 +20,11 @@ _TILE_EDGE = 30
 def align(query: str, targets: Sequence[str]) -> tuple[Integers, Integers, Integers]:
     """For each target: the score, and the last aligned index in the query and in the target."""
     results = _ALIGNER.align(
-        query.translate(_SCORABLE), _database(targets), mode="end", algorithm="sw"
+        query.translate(_SCORABLE),
+        _database(targets),
+        mode="end",
+        algorithm="sw",
+        overflow=_OVERFLOW,
     )
     rows = [(result.score, result.query_end, result.target_end) for result in results]
     scores, query_ends, target_ends = np.array(rows, np.int64).reshape(-1, 3).T
@@ -38,6 +45,7 @@ def identity_and_coverage(
             _database([target[target_start:target_stop]]),
             mode="full",
             algorithm="sw",
+            overflow=_OVERFLOW,
         )
         matches += tile.alignment.count("M")
         columns += len(tile.alignment)
